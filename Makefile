@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo test test-long lint pins
+
+demo: .venv/requirements.txt
+	$(BIN)/ragmeter demo
+
+test: lint
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
+
+test-long: .venv/requirements-dev.txt
+	$(BIN)/pytest -m long --timeout 0 --capture no
+
+lint: .venv/requirements-dev.txt
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# Run after changing the dependencies in pyproject.toml.
+pins: $(BIN)/uv
+	$(BIN)/uv export --quiet --no-header --no-emit-project --no-dev --output-file requirements.txt
+	$(BIN)/uv export --quiet --no-header --no-emit-project --output-file requirements-dev.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv==0.14.0
+
+# The copy in .venv records which pins are installed.
+.venv/%.txt: %.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --require-hashes --requirement $<
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --editable .
+	cp $< $@

@@ -1,0 +1,1 @@
+"""Where results go: Prometheus, OpenTelemetry, Kafka topics and the terminal."""

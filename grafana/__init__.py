@@ -1,0 +1,1 @@
+"""Dashboards and alert rules, from which the committed files are generated."""

@@ -1,0 +1,1 @@
+"""Scorers say which chunks are relevant; metrics are functions of those verdicts."""

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Fetches the servers that the tests start, once, into a cache folder.
+# Usage: install.sh [NAME...]; without a name, all of them.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+cache=${RAGMETER_TEST_SERVERS:-$HOME/.cache/ragmeter-test-servers}
+mkdir -p "$cache/bin"
+
+kafka() { # needs Java 17 and Maven
+  [ -d "$cache/kafka" ] && return
+  mvn --batch-mode --quiet --file "$here/kafka-pom.xml" dependency:copy-dependencies \
+    -DoutputDirectory="$cache/kafka.partial"
+  mv "$cache/kafka.partial" "$cache/kafka"
+}
+
+collector() { # needs Go
+  cmp -s "$here/collector-builder.yaml" "$cache/collector-builder.yaml" && return
+  local build
+  build=$(mktemp -d)
+  # Unoptimised, because it is built on every new CI machine and never measured.
+  env "dist.output_path=$build" go run go.opentelemetry.io/collector/cmd/builder@v0.165.0 \
+    --config "$here/collector-builder.yaml" --skip-compilation
+  (cd "$build" && CGO_ENABLED=0 go build -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o "$cache/bin/otelcol" .)
+  rm -rf "$build"
+  cp "$here/collector-builder.yaml" "$cache"
+}
+
+prometheus() { # needs Debian or Ubuntu, as root
+  hash promtool prometheus-alertmanager 2>/dev/null && return
+  apt-get update -qq
+  RUNLEVEL=1 DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
+    prometheus prometheus-alertmanager
+}
+
+[ $# -gt 0 ] || set -- kafka collector prometheus
+for server in "$@"; do "$server"; done
