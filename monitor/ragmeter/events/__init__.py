@@ -1,0 +1,1 @@
+"""Bytes and files in, `Event`s out."""

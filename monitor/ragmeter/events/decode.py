@@ -1,0 +1,103 @@
+"""From JSON to a checked `Event`. Every input takes this path."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+
+from ragmeter.events.event import DEFAULT_PIPELINE, Event, InvalidEventError, Source, Trace
+from ragmeter.events.fields import MAX_RECORD_BYTES, EventFields
+
+TRACEPARENT = re.compile(
+    r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(?:-|$)"
+)
+LAST_SECOND = 1e11  # a larger Unix time is in milli-, micro- or nanoseconds
+
+
+def parse_json(data: bytes) -> object:
+    if len(data) > MAX_RECORD_BYTES:
+        raise InvalidEventError("too_large", f"over the limit of {MAX_RECORD_BYTES >> 20} MiB")
+    try:
+        try:
+            return msgspec.json.decode(data)
+        except ValueError:
+            # Producers also write a byte-order mark, NaN for "missing", and half of an emoji
+            # where they cut a chunk. The standard library reads those.
+            lenient = json.loads(data, parse_constant=lambda _: None)
+            return json.loads(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
+    except RecursionError:
+        raise InvalidEventError("too_deep", "nested beyond the limit of 500 levels") from None
+    except json.JSONDecodeError as error:
+        raise InvalidEventError("not_json", f"not JSON: {error.msg} (char {error.pos})") from None
+    except UnicodeError:
+        raise InvalidEventError("not_json", "not JSON: the text is not UTF-8") from None
+    except ValueError:
+        raise InvalidEventError("not_json", "not JSON: a number has too many digits") from None
+
+
+def check_fields(record: object) -> EventFields:
+    try:
+        return msgspec.convert(record, EventFields)
+    except msgspec.ValidationError as error:
+        reason = "too_large" if "of length <=" in str(error) else "wrong_type"
+        raise InvalidEventError(reason, str(error)) from None
+
+
+def to_event(
+    record: object, source: Source, timestamp: float | None = None, traceparent: str | None = None
+) -> Event:
+    """`timestamp` and `traceparent` are the envelope's, used where the record has none."""
+    fields = check_fields(record)
+    texts, ids = fields.get("retrieved_contexts"), fields.get("retrieved_context_ids")
+    if texts is None and ids is None:
+        message = "an event needs retrieved_contexts or retrieved_context_ids"
+        raise InvalidEventError("no_retrieval", message)
+    nothing = None if texts or ids else list[str]()
+    event_id, pipeline = fields.get("event_id"), fields.get("pipeline")
+    return Event(
+        source=source,
+        event_id=str(source) if event_id is None or event_id == "" else event_id,
+        pipeline=("" if pipeline is None else str(pipeline).strip()) or DEFAULT_PIPELINE,
+        user_input=unless_blank(fields.get("user_input")),
+        response=unless_blank(fields.get("response")),
+        reference=unless_blank(fields.get("reference")),
+        retrieved_contexts=list(texts) if texts else nothing,
+        retrieved_context_ids=list(map(str, ids)) if ids else nothing,
+        reference_contexts=without_blanks(fields.get("reference_contexts")),
+        reference_context_ids=without_blanks(fields.get("reference_context_ids")),
+        labels=fields.get("labels"),
+        timestamp=_seconds(fields.get("timestamp")) or timestamp,
+        trace=_trace(fields.get("traceparent")) or _trace(traceparent),
+    )
+
+
+def unless_blank(text: str | None) -> str | None:
+    return text if text and not text.isspace() else None
+
+
+def without_blanks(items: Sequence[str | int] | None) -> list[str] | None:
+    return [text for text in map(str, items or ()) if text and not text.isspace()] or None
+
+
+def _seconds(timestamp: float | str | None) -> float | None:
+    """None unless the moment is certain: a guessed time zone could make every event late."""
+    if timestamp is None:
+        return None
+    try:
+        number = float(timestamp)
+    except ValueError:
+        try:
+            moment = datetime.fromisoformat(str(timestamp).strip())
+        except ValueError:
+            return None
+        return moment.timestamp() if moment.tzinfo else None
+    scaled = (number / unit for unit in (1, 1e3, 1e6, 1e9))
+    return next((seconds for seconds in scaled if 0 < seconds < LAST_SECOND), None)
+
+
+def _trace(traceparent: str | None) -> Trace | None:
+    if traceparent and (match := TRACEPARENT.match(traceparent.strip().lower())):
+        return Trace(match[1], match[2], int(match[3], 16))
+    return None

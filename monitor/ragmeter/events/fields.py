@@ -1,0 +1,47 @@
+"""The fields of an event as users write them, and their limits."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, TypedDict
+
+import msgspec
+from msgspec import Meta
+
+MAX_RECORD_BYTES = 64 * 2**20
+MAX_CHUNKS = 2_000
+MAX_TEXT = 1_000_000
+MAX_NAME = 1_000
+
+Text = Annotated[str, Meta(max_length=MAX_TEXT)]
+Name = Annotated[str, Meta(max_length=MAX_NAME)] | int
+Texts = Annotated[Sequence[Text], Meta(max_length=MAX_CHUNKS)]
+Ids = Annotated[Sequence[Text | int], Meta(max_length=MAX_CHUNKS)]
+
+
+class EventFields(TypedDict, total=False):
+    """One retrieval. It needs retrieved_contexts or retrieved_context_ids."""
+
+    user_input: Annotated[Text | None, Meta(description="The question.")]
+    response: Annotated[Text | None, Meta(description="The generated answer.")]
+    reference: Annotated[Text | None, Meta(description="The gold answer.")]
+    retrieved_contexts: Annotated[Texts | None, Meta(description="Chunk texts, best first.")]
+    retrieved_context_ids: Annotated[Ids | None, Meta(description="Chunk ids, best first.")]
+    reference_contexts: Annotated[Texts | None, Meta(description="Texts of the right chunks.")]
+    reference_context_ids: Annotated[Ids | None, Meta(description="Ids of the right chunks.")]
+    event_id: Annotated[Name | None, Meta(description="The record's position, if absent.")]
+    pipeline: Annotated[Name | None, Meta(description="The unit of baselines and alerts.")]
+    labels: Annotated[dict[str, Any] | None, Meta(description="Such as index_version or tenant.")]
+    timestamp: Annotated[
+        float | str | None, Meta(description="Unix time, or ISO 8601 with a time zone.")
+    ]
+    traceparent: Annotated[str | None, Meta(description="The request's W3C trace context.")]
+
+
+def json_schema() -> dict[str, Any]:
+    _, components = msgspec.json.schema_components([EventFields])
+    retrieval = ("retrieved_contexts", "retrieved_context_ids")
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **components["EventFields"],
+        "title": "ragmeter event",
+        "anyOf": [{"required": [f], "properties": {f: {"type": "array"}}} for f in retrieval],
+    }

@@ -1,0 +1,105 @@
+"""The settings: defaults, then a YAML file, then the environment, then flags."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from pydantic import ValidationError, model_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource
+from pydantic_settings import SettingsError as EnvironmentSyntaxError
+
+from ragmeter import metrics
+from ragmeter.settings.base import Section, SettingsError, nearest
+from ragmeter.settings.judge import JudgeSettings
+from ragmeter.settings.kafka import KafkaSettings
+from ragmeter.settings.outputs import HttpSettings, PrometheusSettings, SpanSettings
+from ragmeter.settings.scoring import ScoringSettings
+
+PREFIX = "RAGMETER_"
+
+
+class Settings(Section):
+    kafka: KafkaSettings = KafkaSettings()
+    scoring: ScoringSettings = ScoringSettings()
+    judge: JudgeSettings = JudgeSettings()
+    http: HttpSettings = HttpSettings()
+    prometheus: PrometheusSettings = PrometheusSettings()
+    spans: SpanSettings = SpanSettings()
+
+    @model_validator(mode="after")
+    def _metrics_match_the_judge(self) -> Self:
+        asked = [metric for metric in self.scoring.metrics or () if metric in metrics.JUDGED]
+        if asked and not self.judge.model:
+            raise ValueError(f"scoring.metrics: {asked[0]} needs judge.model")
+        return self
+
+    @classmethod
+    def of(cls, *layers: Mapping[str, Any]) -> Self:
+        """Later layers win."""
+        merged: dict[str, Any] = {}
+        for layer in layers:
+            merged = _merge(merged, layer)
+        try:
+            return cls.model_validate(merged)
+        except ValidationError as error:
+            raise SettingsError.of(error) from None
+
+
+def load(file: Path | None, assignments: Iterable[str] = ()) -> Settings:
+    """`assignments` are flags such as "kafka.topic=events"."""
+    layers = [_from_file(file) if file else {}, _from_environment(), *map(_from_flag, assignments)]
+    return Settings.of(*layers)
+
+
+def _from_flag(assignment: str) -> Any:
+    key, equals, text = assignment.partition("=")
+    if not equals:
+        raise SettingsError("--set: expected KEY=VALUE")
+    value: Any = text
+    if text.startswith(("[", "{")) or text == "null":
+        with suppress(yaml.YAMLError):
+            value = yaml.safe_load(text)
+    for part in reversed(key.strip().split(".")):
+        value = {part: value}
+    return value
+
+
+def _merge(below: Any, above: Any) -> Any:
+    if not (isinstance(below, Mapping) and isinstance(above, Mapping)):
+        return above
+    return {**below, **{key: _merge(below.get(key), value) for key, value in above.items()}}
+
+
+def _from_file(file: Path) -> Mapping[str, Any]:
+    try:
+        with file.open("rb") as stream:  # from a stream, errors do not quote the file's text
+            document = yaml.safe_load(stream) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise SettingsError(f"{file}: {error}") from None
+    if not isinstance(document, dict):
+        raise SettingsError(f"{file}: expected sections such as 'kafka:'")
+    return document
+
+
+class _Environment(Settings, BaseSettings):  # type: ignore[misc]
+    """Tells pydantic-settings the shape of the settings."""
+
+
+def _from_environment() -> Mapping[str, Any]:
+    valid = [PREFIX + key.replace(".", "__").upper() for key in Settings._keys() if "." in key]
+    sections = tuple(f"{PREFIX}{section.upper()}__" for section in Settings.model_fields)
+    for name in map(str.upper, os.environ):
+        if name.startswith(PREFIX) and not name.startswith(sections):
+            # Other names share the prefix: Kubernetes sets RAGMETER_PORT for a Service.
+            meant = nearest(name, valid)
+            if "__" in name or name == meant.replace("__", "_"):
+                raise SettingsError(f"{name}: unknown setting; did you mean {meant}?")
+    try:
+        return EnvSettingsSource(
+            _Environment, env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True
+        )()
+    except EnvironmentSyntaxError as error:
+        raise SettingsError(str(error)) from None
