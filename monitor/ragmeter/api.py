@@ -1,0 +1,99 @@
+"""Scoring from Python, in a notebook or a test."""
+
+import asyncio
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ragmeter.engine import Engine
+from ragmeter.events.decode import to_event
+from ragmeter.events.event import Event, InvalidEventError, Source
+from ragmeter.events.fields import EventFields
+from ragmeter.judge.model import Client
+from ragmeter.scoring.result import Result, Score
+from ragmeter.scoring.scorer import Scored
+from ragmeter.scoring.strings import Similarity
+from ragmeter.scoring.workers import score_all
+from ragmeter.settings import Settings
+from ragmeter.settings.base import SettingsError
+from ragmeter.settings.scoring import Distance
+
+__all__ = ["EventFields", "InvalidEventError", "Meter", "Result", "Score", "SettingsError"]
+
+Record = EventFields | Mapping[str, Any]
+
+
+class Meter:
+    """Scores events, given as mappings with the fields of `EventFields`.
+
+    `similarity` names a distance, or is your own function of a chunk and a reference context.
+    `judge` is a model name, or a mapping of `judge.*` settings. `client` replaces litellm with
+    your own function, sync or async, from chat messages to the reply's text.
+    Neither a settings file nor the RAGMETER_ environment is read.
+    """
+
+    def __init__(
+        self,
+        metrics: Sequence[str] | None = None,
+        *,
+        top_k: int | None = None,
+        pass_marks: Mapping[str, float | None] | None = None,
+        similarity: Distance | Similarity = "levenshtein",
+        similarity_threshold: float = 0.5,
+        golden_set: Path | str | None = None,
+        judge: str | Mapping[str, Any] | None = None,
+        client: Client | None = None,
+    ) -> None:
+        distance = {} if callable(similarity) else {"distance": similarity}
+        scoring = {
+            "metrics": metrics,
+            "top_k": top_k,
+            "thresholds": {name: {"pass_mark": mark} for name, mark in (pass_marks or {}).items()},
+            "similarity": {**distance, "threshold": similarity_threshold},
+            "golden_set": golden_set,
+        }
+        settings = Settings.of(
+            {"scoring": scoring, "judge": {"model": "client" if client else None}},
+            {"judge": {"model": judge} if isinstance(judge, str) else judge or {}},
+        )
+        self._engine = Engine(settings, similarity if callable(similarity) else None, client)
+
+    def score(self, event: Record) -> Result:
+        if self._engine.judge:
+            return self.score_many([event])[0]
+        return self._engine.scorer.score([to_event(event, Source(row=1))])[0][1]
+
+    def score_many(self, events: Iterable[Record]) -> list[Result]:
+        """One result per event, in order. `InvalidEventError` names the first bad event."""
+        checked = _checked(events)
+        # With a judge, a bad event must come to light before money is spent.
+        results = self._engine.results(list(checked) if self._engine.judge else checked)
+        return [result for _, result in results]
+
+    async def ascore(self, event: Record) -> Result:
+        scored = await asyncio.to_thread(self._engine.scorer.score, list(_checked([event])))
+        return (await self._judged(scored))[0]
+
+    async def ascore_many(self, events: Iterable[Record]) -> list[Result]:
+        scored = score_all(self._engine.scorer, _checked(events))
+        return await self._judged(await asyncio.to_thread(list, scored))
+
+    async def _judged(self, scored: list[Scored]) -> list[Result]:
+        results = [result for _, result in scored]
+        if judge := self._engine.judge:
+            remaining = enumerate(scored)
+
+            async def work() -> None:
+                for index, (event, result) in remaining:
+                    results[index] = result.including((await judge.judge(event, result)).judged)
+
+            await asyncio.gather(*(work() for _ in range(judge.settings.concurrency)))
+        return results
+
+
+def _checked(records: Iterable[Record]) -> Iterator[Event]:
+    for row, record in enumerate(records, 1):
+        try:
+            yield to_event(record, Source(row=row))
+        except InvalidEventError as error:
+            raise InvalidEventError(error.reason, f"event {row}: {error}") from None

@@ -1,0 +1,42 @@
+"""Pauses the judge while its provider is down."""
+
+import logging
+
+from ragmeter.judge.budget import now
+from ragmeter.judge.model import OUTAGE
+
+log = logging.getLogger(__name__)
+
+FAILED_EVENTS = 5
+PROBE_SECONDS = 15
+
+
+class Breaker:
+    def __init__(self) -> None:
+        self._failures = 0
+        self._next_probe = 0.0
+
+    @property
+    def paused(self) -> bool:
+        return self._failures >= FAILED_EVENTS
+
+    @property
+    def closed_to_all(self) -> bool:
+        return self.paused and now() < self._next_probe
+
+    def admit(self) -> bool:
+        """While paused, lets one event through now and then as a probe."""
+        if self.closed_to_all:
+            return False
+        self._next_probe = now() + PROBE_SECONDS
+        return True
+
+    def record(self, failure: str | None) -> None:
+        """Takes the outcome of an event that reached the provider."""
+        was_paused = self.paused
+        self._failures = self._failures + 1 if failure in OUTAGE else 0
+        if self.paused and not was_paused:
+            self._next_probe = now() + PROBE_SECONDS
+            log.error("the judge is paused until a probe succeeds", extra={"cause": failure})
+        elif was_paused and not self.paused:
+            log.info("the judge is back")

@@ -1,0 +1,75 @@
+"""What the judge needs of a language model."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ragmeter.settings.judge import Price
+
+Messages = list[dict[str, str]]
+Client = Callable[[Messages], str | Awaitable[str]]
+"""The user's own model: from chat messages to the reply's text."""
+
+# Dearer than most models, so that the daily budget still means something.
+ASSUMED_PRICE = Price(input=5, output=25)
+
+# Causes that are the provider's state, not one event's, and that may pass by themselves.
+TRANSIENT = ("rate_limited", "timeout", "provider_error")
+OUTAGE = (*TRANSIENT, "unauthorized", "model_not_found")
+
+
+class JudgeError(Exception):
+    """Holds no text from the provider, which can echo the prompt or a key."""
+
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Messages
+    schema: dict[str, Any]
+    """The JSON Schema of a good reply."""
+    chunks: int
+
+
+@dataclass(frozen=True)
+class Reply:
+    content: str
+    finish_reason: str = "stop"
+    tokens: tuple[int, int] | None = None
+    """Input and output, if the provider reports them."""
+
+
+class Model(Protocol):
+    name: str
+    provider: str
+    price: Price | None
+    reasons_first: bool
+    """It spends output tokens on reasoning before it answers."""
+
+    async def complete(self, request: Request, max_tokens: int) -> Reply: ...
+
+
+@dataclass
+class ClientModel:
+    client: Client
+    name: str
+    price: Price | None
+    provider: str = "custom"
+    reasons_first: bool = False
+
+    async def complete(self, request: Request, max_tokens: int) -> Reply:
+        try:
+            # In a thread, in case it blocks. An async client only makes its coroutine there.
+            reply = await asyncio.to_thread(self.client, request.messages)
+            content = await reply if inspect.isawaitable(reply) else reply
+        except Exception as error:
+            raise JudgeError("client_error") from error
+        if not isinstance(content, str):
+            raise JudgeError("unreadable")
+        return Reply(content)
