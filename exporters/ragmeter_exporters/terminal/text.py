@@ -1,0 +1,44 @@
+"""Drawing with characters, and keeping users' text from drawing anything."""
+
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from ragmeter import metrics
+
+BLOCKS = "▁▂▃▄▅▆▇█"
+GOOD = 0.8
+
+
+def console(stderr: bool) -> Console:
+    output = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not output.is_terminal:
+        output.width = 200  # a log is searched, so names must stay whole
+    return output
+
+
+def table(*columns: Column) -> Table:
+    """Narrow enough for the longest metric name and its figures to fit 80 columns."""
+    return Table(*columns, box=None, padding=(0, 1, 0, 0), pad_edge=False)
+
+
+def plain(text: object) -> str:
+    """With control characters, such as escapes and line breaks, spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+def block(share: float) -> str:
+    return BLOCKS[round(share * (len(BLOCKS) - 1))]
+
+
+def band(metric: str, value: float) -> str:
+    """The colour of a mean: poor, mixed or good, for the metrics where that has a meaning."""
+    if metric in metrics.WITHOUT_THRESHOLDS:
+        return "cyan"
+    return "red" if value < metrics.FLOOR else "yellow" if value <= GOOD else "green"
+
+
+def sparkline(metric: str, values: Iterable[float]) -> Text:
+    return Text.assemble(*((block(value), band(metric, value)) for value in values))

@@ -1,0 +1,168 @@
+"""The results topic and the dead-letter topic."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import msgspec
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooLargeError
+from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
+
+from ragmeter.events.event import Refusal
+from ragmeter.events.fields import MAX_RECORD_BYTES
+from ragmeter.scoring.result import Result, Score
+from ragmeter.settings.kafka import KafkaSettings
+from ragmeter.stream.connection import client_options
+
+log = logging.getLogger(__name__)
+
+BLOCKED_AFTER = 5
+# The producer retries some faults for ever, in silence. After this long it is replaced.
+ACKNOWLEDGE_DEADLINE = 60
+MAX_WAITING_VERDICTS = 1_000
+TOO_LARGE = (MessageSizeTooLargeError, RecordListTooLargeError)
+SHORT_LETTER = 1_000
+
+
+@dataclass
+class Record:
+    topic: str
+    key: bytes | None
+    value: bytes
+    about: Result | Refusal
+    headers: list[tuple[str, bytes]] = field(default_factory=list)
+
+    def shrink(self) -> bool:
+        """Leaves out detail that the topic has no room for. False if there is none left."""
+        before = len(self.value) + len(self.key or b"")
+        if isinstance(self.about, Result):
+            scores = {m: Score(s.value, s.passed, []) for m, s in self.about.scores.items()}
+            brief = msgspec.structs.replace(self.about, scores=scores, chunk_ids=None)
+            self.value = msgspec.json.encode(brief)
+        elif before > SHORT_LETTER:
+            self.headers.append(("ragmeter.truncated_from", str(len(self.value)).encode()))
+            self.key, self.value = None, self.value[:SHORT_LETTER]
+        return len(self.value) + len(self.key or b"") < before
+
+
+class Topics:
+    def __init__(self, settings: KafkaSettings) -> None:
+        self.blocked = False
+        self._settings = settings
+        self._producer: AIOKafkaProducer | None = None
+        self._turn = asyncio.Lock()
+        self._flushing = asyncio.Lock()
+        self._verdicts: list[Result] = []
+
+    async def publish(self, results: Iterable[Result], refusals: Iterable[Refusal] = ()) -> None:
+        """Returns when every record is acknowledged, however long that takes."""
+        if records := [*self._results(results), *self._dead_letters(refusals)]:
+            async with self._turn:
+                alarm = asyncio.get_running_loop().call_later(BLOCKED_AFTER, self._block)
+                try:
+                    await AsyncRetrying(
+                        retry=retry_if_exception_type((KafkaError, TimeoutError)),
+                        wait=wait_exponential(0.1, max=5),
+                    )(self._send_all, records)
+                finally:
+                    alarm.cancel()
+                    self.blocked = False
+
+    def publish_later(self, judged: Result) -> None:
+        if len(self._verdicts) < MAX_WAITING_VERDICTS:
+            self._verdicts.append(judged)
+        else:
+            log.warning("the results topic is behind, so a judged result is left out of it")
+
+    async def flush(self) -> None:
+        """Publishes the judged results that are waiting."""
+        async with self._flushing:
+            waiting, self._verdicts = self._verdicts, []
+            await self.publish(waiting)
+
+    async def close(self) -> None:
+        producer, self._producer = self._producer, None
+        if producer:
+            with suppress(KafkaError, TimeoutError):
+                await asyncio.wait_for(producer.stop(), 2)
+            await producer.client.close()
+
+    def _block(self) -> None:
+        self.blocked = True
+        topics = {self._settings.results_topic, self._settings.dead_letter_topic} - {None}
+        log.error("waiting for an output topic; is it there?", extra={"topics": list(topics)})
+
+    def _results(self, results: Iterable[Result]) -> Iterable[Record]:
+        if topic := self._settings.results_topic:
+            for result in results:
+                yield Record(
+                    topic, str(result.event_id).encode(), msgspec.json.encode(result), result
+                )
+
+    def _dead_letters(self, refusals: Iterable[Refusal]) -> Iterable[Record]:
+        topic = self._settings.dead_letter_topic
+        for refusal in refusals:
+            if topic and refusal.original is not None:
+                source = refusal.source
+                facts = {
+                    "topic": source.topic,
+                    "partition": source.partition,
+                    "offset": source.offset,
+                    "reason": refusal.reason,
+                    "message": refusal.message,
+                }
+                headers = [(f"ragmeter.{name}", str(fact).encode()) for name, fact in facts.items()]
+                letter = Record(topic, refusal.key, refusal.original, refusal, headers)
+                if len(refusal.original) > MAX_RECORD_BYTES:
+                    letter.shrink()  # a broker hangs up on a huge request instead of refusing it
+                yield letter
+
+    async def _send_all(self, records: list[Record]) -> None:
+        """Leaves in `records` those that are not acknowledged."""
+        try:
+            async with asyncio.timeout(ACKNOWLEDGE_DEADLINE):
+                if not self._producer:
+                    self._producer = AIOKafkaProducer(
+                        **client_options(self._settings),
+                        enable_idempotence=True,
+                        max_request_size=2**31 - 1,  # the topic's own limit decides
+                    )
+                    await self._producer.start()
+                with suppress(*TOO_LARGE):
+                    await _send(self._producer, records)
+                # The broker refuses a whole batch, so the records that are left go one by one.
+                while records:
+                    await _send_alone(self._producer, records[0])
+                    del records[0]
+        except (KafkaError, TimeoutError) as error:
+            log.warning("could not write to an output topic", extra={"cause": repr(error)})
+            await self.close()
+            raise
+
+
+async def _send(producer: AIOKafkaProducer, records: list[Record]) -> None:
+    """Removes the records that are acknowledged, and raises the first error of the others."""
+    receipts = [await producer.send(r.topic, r.value, r.key, headers=r.headers) for r in records]
+    failed: list[tuple[Record, KafkaError]] = []
+    for record, receipt in zip(records, receipts, strict=True):
+        try:
+            await receipt
+        except KafkaError as error:
+            failed.append((record, error))
+    records[:] = [record for record, _ in failed]
+    if failed:
+        raise failed[0][1]
+
+
+async def _send_alone(producer: AIOKafkaProducer, record: Record) -> None:
+    while True:
+        try:
+            return await _send(producer, [record])
+        except TOO_LARGE:
+            if not record.shrink():
+                raise
+            source = str(record.about.source)
+            log.warning("shortened a record to fit its topic", extra={"position": source})

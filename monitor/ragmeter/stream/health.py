@@ -1,0 +1,43 @@
+"""Asks the broker for signs of life, since aiokafka retries an outage in silence."""
+
+import asyncio
+import logging
+import time
+
+from aiokafka import AIOKafkaConsumer
+from aiokafka.errors import IllegalStateError, KafkaConnectionError, KafkaError
+
+from ragmeter.stream.status import StreamStatus
+
+log = logging.getLogger(__name__)
+
+INTERVAL = 1
+DEADLINE = 10
+# A client can stay wedged after an outage, so one that is silent for this long is replaced.
+GIVE_UP = 60
+
+
+async def watch_broker(consumer: AIOKafkaConsumer, topic: str, status: StreamStatus) -> None:
+    last_answer = time.monotonic()
+    while time.monotonic() - last_answer < GIVE_UP:
+        try:
+            async with asyncio.timeout(DEADLINE):
+                status.lag = await _lag(consumer, topic)
+        except IllegalStateError:
+            pass  # a rebalance took a partition meanwhile
+        except (KafkaError, TimeoutError) as error:
+            log.warning("the broker does not answer", extra={"cause": repr(error)})
+            status.broker_up = False
+        else:
+            status.broker_up, last_answer = True, time.monotonic()
+        await asyncio.sleep(INTERVAL if status.lag or not status.broker_up else 5 * INTERVAL)
+    raise KafkaConnectionError(f"no answer for {GIVE_UP} seconds")
+
+
+async def _lag(consumer: AIOKafkaConsumer, topic: str) -> dict[int, int]:
+    if partitions := consumer.assignment():
+        ends = await consumer.end_offsets(partitions)
+        return {p.partition: max(0, end - await consumer.position(p)) for p, end in ends.items()}
+    if topic not in await consumer.topics():
+        log.warning("the topic does not exist yet, or may not be read", extra={"topic": topic})
+    return {}
