@@ -1,0 +1,1 @@
+"""Assembles the application. Only this package imports the exporters."""

@@ -1,0 +1,128 @@
+"""The command line. Each command imports what it needs, so that `--help` is quick."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from ragmeter.settings import Settings
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            raise click.ClickException(str(error)) from None
+        except ValueError as error:
+            from ragmeter.settings.base import SettingsError
+
+            if not isinstance(error, SettingsError):
+                raise
+            click.echo(f"Error: {error}", err=True)
+            context.exit(2)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ragmeter")
+def main() -> None:
+    """Tells you when the retrieval of your RAG system gets worse."""
+
+
+def with_settings(command: F) -> F:
+    """Adds the options that `_settings` takes."""
+    file = click.Path(exists=True, dir_okay=False, path_type=Path)
+    config = click.option("--config", type=file, metavar="FILE", help="A YAML file of settings.")
+    assignments = click.option(
+        "--set",
+        "assignments",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="One setting, such as scoring.top_k=5. Overrides the file and the environment.",
+    )
+    return config(assignments(command))
+
+
+def _settings(config: Path | None, assignments: tuple[str, ...], json: bool = False) -> "Settings":
+    from ragmeter import settings
+    from ragmeter.app import logs
+
+    logs.configure(json)
+    return settings.load(config, assignments)
+
+
+def _seconds(_: click.Context, __: click.Parameter, text: str) -> float:
+    from ragmeter.settings.base import to_seconds
+
+    try:
+        return to_seconds(text)
+    except ValueError:
+        raise click.BadParameter("expected a duration such as 90s, 15m or 2h") from None
+
+
+@main.command()
+@with_settings
+def run(**options: Any) -> None:
+    """Run the monitor."""
+    from ragmeter.app.commands.run import run
+
+    run(_settings(**options, json=True))
+
+
+@main.command()
+@click.option(
+    "--duration", default="40", callback=_seconds, metavar="SECONDS", help="[default: 40]"
+)
+@with_settings
+def demo(duration: float, **options: Any) -> None:
+    """Watch the monitor catch a failing retriever, on an embedded broker."""
+    from ragmeter.app.commands.demo import demo
+
+    demo(_settings(**options), duration)
+
+
+@main.command()
+@click.argument("file", type=click.File("rb"))
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    help="Write one JSON result per event here; - is standard output.",
+)
+@click.option(
+    "--fail-under",
+    multiple=True,
+    metavar="[METRIC=]MEAN",
+    help="Exit with 1 if a pipeline's mean is lower: on this metric, or on any with a pass mark.",
+)
+@with_settings
+def score(file: BinaryIO, output: str | None, fail_under: tuple[str, ...], **options: Any) -> None:
+    """Score a file of events; - is standard input."""
+    from ragmeter.app.commands.score import score
+
+    raise SystemExit(score(_settings(**options), file, output, fail_under))
+
+
+@main.command()
+@click.argument("file", type=click.File("rb"))
+@with_settings
+def calibrate(file: BinaryIO, **options: Any) -> None:
+    """Compare the judge and the cheap scorers with a file's reference ids."""
+    from ragmeter.app.commands.calibrate import calibrate
+
+    raise SystemExit(calibrate(_settings(**options), file))
+
+
+@main.command()
+def schema() -> None:
+    """Print the JSON Schema of an event."""
+    import json
+
+    from ragmeter.events.fields import json_schema
+
+    click.echo(json.dumps(json_schema(), indent=2))

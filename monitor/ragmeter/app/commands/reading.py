@@ -1,0 +1,47 @@
+"""Reading a file of events for a command: progress, and a line for each refused row."""
+
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from rich.progress import Progress
+
+from ragmeter.engine import Engine
+from ragmeter.events.event import Event, Refusal
+from ragmeter.events.files import read_events
+from ragmeter_exporters.terminal.text import console, plain
+
+MAX_REFUSALS_SHOWN = 100
+
+
+class EventFile:
+    def __init__(self, file: BinaryIO) -> None:
+        self.refused = 0
+        self.messages = console(stderr=True)
+        self._file = file
+
+    def events(self, show_progress: bool = True) -> Iterator[Event]:
+        file, name = self._file, str(self._file.name)
+        shown = show_progress and self.messages.is_terminal
+        with Progress(
+            console=self.messages, transient=True, disable=not shown, redirect_stdout=False
+        ) as progress:
+            size = os.fstat(file.fileno()).st_size if file.seekable() else None
+            task = progress.add_task("scoring", total=size)
+            for item in read_events(file, name):
+                if shown and size:
+                    progress.update(task, completed=file.tell())
+                if not isinstance(item, Refusal):
+                    yield item
+                    continue
+                self.refused += 1
+                if self.refused <= MAX_REFUSALS_SHOWN:
+                    self.say(f"{item.source}: {item.message}", "red")
+
+    def say(self, text: str, style: str | None = None) -> None:
+        self.messages.print(plain(text), style=style, soft_wrap=True)
+
+
+def describe_cost(engine: Engine, events: int) -> str:
+    assumed = "" if engine.model and engine.model.price else ", at an assumed price"
+    return f"the judge cost ${engine.usd:.4f}, ${engine.usd / max(1, events):.6f} an event{assumed}"

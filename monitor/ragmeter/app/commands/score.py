@@ -1,0 +1,78 @@
+"""`ragmeter score`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+import msgspec
+from pydantic import TypeAdapter, ValidationError
+
+from ragmeter.app.commands.reading import EventFile, describe_cost
+from ragmeter.engine import Engine
+from ragmeter.scoring.result import ROUNDING
+from ragmeter.settings import Settings
+from ragmeter.settings.base import Fraction, SettingsError
+from ragmeter.settings.scoring import Metric
+from ragmeter_exporters.terminal.summary import Summary
+from ragmeter_exporters.terminal.text import console
+
+
+def score(
+    settings: Settings, file: BinaryIO, output: str | None, fail_under: tuple[str, ...]
+) -> int:
+    """Returns the exit status."""
+    minimums = list(map(_minimum, fail_under))
+    if (
+        output
+        and Path(output).exists()
+        and os.path.samestat(Path(output).stat(), os.fstat(file.fileno()))
+    ):
+        raise click.BadParameter("it would overwrite the input", param_hint="--output")
+    engine, source, summary = Engine(settings), EventFile(file), Summary()
+    with click.open_file(output, "wb") if output else nullcontext() as sink:
+        for _, result in engine.results(source.events(not (sink and sink.isatty()))):
+            summary.add(result)
+            if sink:
+                sink.write(msgspec.json.encode(result) + b"\n")
+    # The table is the data, unless the results take its place.
+    tables = console(stderr=output == "-")
+    for part in summary.render():
+        tables.print(part)
+    scored = summary.events - summary.unscorable
+    source.say(f"{scored:,} scored, {summary.unscorable:,} unscorable, {source.refused:,} refused")
+    if engine.judge:
+        source.say(describe_cost(engine, summary.events))
+    faults = [fault for minimum in minimums for fault in _shortfalls(summary, *minimum)]
+    if failed := sum(n for (_, reason), n in summary.skips.items() if reason.startswith("judge_")):
+        faults.append(f"the judge failed on {failed:,} scores")
+    for fault in faults:
+        source.say(fault, "red")
+    return 1 if faults or source.refused else 0
+
+
+def _minimum(option: str) -> tuple[str | None, float]:
+    metric, _, mean = option.rpartition("=")
+    try:
+        return TypeAdapter[tuple[str | None, float]](
+            tuple[Metric | None, Fraction]
+        ).validate_python((metric or None, mean))
+    except ValidationError as error:
+        message = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise SettingsError(f"--fail-under: {message}") from None
+
+
+def _shortfalls(summary: Summary, metric: str | None, minimum: float) -> Iterator[str]:
+    means = [
+        (pipeline, name, tally.mean)
+        for pipeline, tallies in summary.pipelines.items()
+        for name, tally in tallies.items()
+        if (name == metric if metric else tally.passed is not None)
+    ]
+    if not means:
+        yield f"--fail-under: no event has {metric or 'a metric with a pass mark'}"
+    for pipeline, name, mean in means:
+        if mean < minimum - ROUNDING:
+            yield f"{pipeline}: {name} is {mean:.4f}, under {minimum:g}"

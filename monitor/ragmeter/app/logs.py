@@ -1,0 +1,51 @@
+"""Logs on standard error: ours and the libraries', rate-limited."""
+
+import logging
+import threading
+
+import structlog
+from cachetools import TTLCache
+
+BURST = 5
+WINDOW_SECONDS = 30
+
+
+class RateLimit(logging.Filter):
+    """Lets a few warnings of each kind through per window. Metrics count them all."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: TTLCache[object, list[int]] = TTLCache(1_000, WINDOW_SECONDS)
+        self._lock = threading.Lock()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno < logging.WARNING:
+            return True
+        kind = (record.pathname, record.lineno, getattr(record, "reason", None))
+        with self._lock:
+            count = self._seen.setdefault(kind, [0])
+            count[0] += 1
+            return count[0] <= BURST
+
+
+def configure(json: bool) -> None:
+    """JSON lines for the service, or bare warnings for a command that a person watches."""
+    handler = logging.StreamHandler()
+    handler.addFilter(RateLimit())
+    if json:
+        steps: list[structlog.typing.Processor] = [
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.stdlib.add_log_level,
+            structlog.stdlib.add_logger_name,
+            structlog.stdlib.ExtraAdder(),
+            structlog.processors.format_exc_info,
+        ]
+        renderer = structlog.processors.JSONRenderer()
+        handler.setFormatter(structlog.stdlib.ProcessorFormatter(renderer, foreign_pre_chain=steps))
+    logging.basicConfig(format="%(message)s", level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("aiokafka").setLevel(logging.WARNING if json else logging.CRITICAL)
+    # litellm's own messages can hold a prompt or a key.
+    logging.getLogger("LiteLLM").disabled = True
+    for name in ("ragmeter", "ragmeter_exporters"):
+        logging.getLogger(name).setLevel(logging.INFO if json else logging.WARNING)

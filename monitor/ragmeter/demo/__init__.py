@@ -1,0 +1,1 @@
+"""Made-up traffic, for the demo and for trying out dashboards."""

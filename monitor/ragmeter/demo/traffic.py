@@ -1,0 +1,65 @@
+"""Two pipelines with a keyword retriever, one of which can be given a bad index."""
+
+import asyncio
+import itertools
+import random
+import re
+import uuid
+from collections.abc import Callable
+
+import msgspec
+from aiokafka import AIOKafkaProducer
+
+from ragmeter.demo.corpus import ARTICLES, Article
+from ragmeter.events.fields import EventFields
+from ragmeter.settings.kafka import KafkaSettings
+from ragmeter.stream.connection import client_options
+
+LABELLED, UNLABELLED = "support", "chatbot"
+TOP_K = 4
+NOISE = {"v1": 0.7, "v2": 5.0}
+TICKS_PER_SECOND = 10
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{4,}", text.lower()))
+
+
+def _retrieve(question: str, noise: float, rng: random.Random) -> list[Article]:
+    def match(article: Article) -> float:
+        return len(_words(question) & _words(article.text)) + rng.gauss(0, noise)
+
+    return sorted(ARTICLES, key=match, reverse=True)[:TOP_K]
+
+
+def make_event(pipeline: str, index_version: str, rng: random.Random) -> EventFields:
+    asked = rng.choice(ARTICLES)
+    found = _retrieve(asked.question, NOISE[index_version], rng)
+    event: EventFields = {
+        "event_id": uuid.uuid4().hex,
+        "pipeline": pipeline,
+        "labels": {"index_version": index_version},
+        "user_input": asked.question,
+        "response": asked.answer,
+        "retrieved_contexts": [article.text for article in found],
+        "retrieved_context_ids": [article.id for article in found],
+    }
+    if pipeline == LABELLED:
+        event["reference"] = asked.answer
+        event["reference_contexts"] = [asked.text]
+        event["reference_context_ids"] = [asked.id]
+    return event
+
+
+async def send_traffic(
+    settings: KafkaSettings, degraded: Callable[[], bool], per_tick: int = 10
+) -> None:
+    """Sends `per_tick` events for each pipeline ten times a second, until cancelled."""
+    rng = random.Random(0)
+    async with AIOKafkaProducer(**client_options(settings)) as producer:
+        while True:
+            versions = {LABELLED: "v2" if degraded() else "v1", UNLABELLED: "v1"}
+            for (pipeline, version), _ in itertools.product(versions.items(), range(per_tick)):
+                event = make_event(pipeline, version, rng)
+                await producer.send(settings.topic, msgspec.json.encode(event))
+            await asyncio.sleep(1 / TICKS_PER_SECOND)

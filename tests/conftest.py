@@ -1,0 +1,44 @@
+import os
+
+import pytest
+
+from ragmeter.demo.broker import EmbeddedBroker
+from tests.servers import kafka as kafka_server
+from tests.servers.collector import Collector
+from tests.servers.judge import ScriptedJudge
+
+
+def pytest_configure():
+    """The developer's own settings must not reach a test."""
+    for name in list(os.environ):
+        if name.startswith("OTEL_") or (name.startswith("RAGMETER_") and "__" in name):
+            del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def apache_kafka(tmp_path_factory):
+    """A client of a shared broker. A test that stops its broker starts its own."""
+    with kafka_server.Kafka(tmp_path_factory.mktemp("kafka")) as server:
+        yield server.client()
+
+
+@pytest.fixture(scope="session")
+def kafka(request):
+    """Apache Kafka, or the embedded broker where that is not installed."""
+    if kafka_server.installed() or os.getenv("CI") == "true":
+        yield request.getfixturevalue("apache_kafka")
+    else:
+        broker = EmbeddedBroker()
+        yield kafka_server.EmbeddedClient(broker.address)
+
+
+@pytest.fixture
+def collector(tmp_path):
+    with Collector(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture
+def judge_server():
+    with ScriptedJudge() as server:
+        yield server
