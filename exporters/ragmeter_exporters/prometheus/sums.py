@@ -31,7 +31,6 @@ class JudgedSums:
     # Over every event that could have been sampled.
     eligible: int = 0
     f: float = 0.0
-    ff: float = 0.0
     # Over the judged events.
     n: int = 0
     w: float = 0.0
@@ -41,16 +40,10 @@ class JudgedSums:
     wyf: float = 0.0
     wff: float = 0.0
     ww: float = 0.0
-    wwy: float = 0.0
-    wwf: float = 0.0
-    wwyy: float = 0.0
-    wwyf: float = 0.0
-    wwff: float = 0.0
 
     def add_eligible(self, f: float) -> None:
         self.eligible += 1
         self.f += f
-        self.ff += f * f
 
     def add_judged(self, y: float, f: float, w: float) -> None:
         wy, wf = w * y, w * f
@@ -62,8 +55,3 @@ class JudgedSums:
         self.wyf += wy * f
         self.wff += wf * f
         self.ww += w * w
-        self.wwy += w * wy
-        self.wwf += w * wf
-        self.wwyy += wy * wy
-        self.wwyf += wy * wf
-        self.wwff += wf * wf

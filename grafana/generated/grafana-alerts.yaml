@@ -1,0 +1,541 @@
+# Written by `python -m grafana.rules`. Edit grafana/rules/ instead.
+apiVersion: 1
+groups:
+- orgId: 1
+  folder: ragmeter
+  name: ragmeter.alerts
+  interval: 30s
+  rules:
+  - uid: ragmeter-dd0b1221
+    title: RagmeterPrecisionDrift
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          count by (namespace, job, pipeline) (ragmeter:drift:state{job="ragmeter"} > 0)
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          ragmeter:drift:report{job="ragmeter", figure="baseline"}
+        instant: true
+        range: false
+        refId: baseline
+      refId: baseline
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          ragmeter:drift:report{job="ragmeter", figure="recent"}
+        instant: true
+        range: false
+        refId: recent
+      refId: recent
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          ragmeter:drift:report{job="ragmeter", figure="events"}
+        instant: true
+        range: false
+        refId: events
+      refId: events
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: critical
+    annotations:
+      summary: |-
+        Retrieval got worse in pipeline {{ $labels.pipeline }}.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: docs/runbook.md#ragmeterprecisiondrift
+  - uid: ragmeter-57574a2a
+    title: RagmeterPrecisionBelowThreshold
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          max by (namespace, job, pipeline, metric) (ragmeter:floor:report{job="ragmeter", figure="recent"})
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{job="ragmeter", kind="floor"})
+        instant: true
+        range: false
+        refId: floor
+      refId: floor
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          ragmeter:floor:report{job="ragmeter", figure="events"}
+        instant: true
+        range: false
+        refId: events
+      refId: events
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        {{ $labels.metric }} is below its floor in pipeline {{ $labels.pipeline }}.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the mean of {{ $labels.metric }} is {{ $values.value.Value | printf "%.2f" }}, below its floor of {{ $values.floor.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.events.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: docs/runbook.md#ragmeterprecisionbelowthreshold
+  - uid: ragmeter-4f40df52
+    title: RagmeterEmptyRetrievalsRising
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          ragmeter:empty_share:recent{job="ragmeter"} > ragmeter:empty_share:usual{job="ragmeter"} + 0.05
+          and asin(sqrt(ragmeter:empty_share:recent{job="ragmeter"})) - asin(sqrt(ragmeter:empty_share:usual{job="ragmeter"}))
+          > ignoring (kind) 2.5 / sqrt(ragmeter:events:recent{job="ragmeter", kind="read"} >= 20)
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          ragmeter:empty_share:usual{job="ragmeter"}
+        instant: true
+        range: false
+        refId: usual
+      refId: usual
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"})
+        instant: true
+        range: false
+        refId: read
+      refId: read
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        More retrievals come back empty in pipeline {{ $labels.pipeline }}.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the share of empty retrievals rose from {{ $values.usual.Value | humanizePercentage }} to {{ $values.value.Value | humanizePercentage }}, on {{ $values.read.Value | printf "%.0f" }} events in 15m. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: docs/runbook.md#ragmeteremptyretrievalsrising
+  - uid: ragmeter-4bd9a692
+    title: RagmeterNoEvents
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          ragmeter:events:usual{job="ragmeter", pipeline!="_unknown"} >= 20
+          and sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"}) == 0
+          and on (namespace, job) up{job="ragmeter"} == 1
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Pipeline {{ $labels.pipeline }} has stopped sending events.
+      description: |-
+        Events from pipeline {{ $labels.pipeline }} fell from the {{ $values.value.Value | printf "%.0f" }} in 15m that are usual at this hour to none, so its retrieval is not watched.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: docs/runbook.md#ragmeternoevents
+  - uid: ragmeter-ace21514
+    title: RagmeterEventsUnscorable
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"}) >= 20) > 0.5
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"})
+        instant: true
+        range: false
+        refId: read
+      refId: read
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Most events from pipeline {{ $labels.pipeline }} cannot be scored.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} events in 15m lacked the fields for any metric. `ragmeter check` says which.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: docs/runbook.md#ragmetereventsunscorable
+  - uid: ragmeter-64930439
+    title: RagmeterEventsLate
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="late"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"}) >= 20) > 0.5
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"})
+        instant: true
+        range: false
+        refId: read
+      refId: read
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Most events from pipeline {{ $labels.pipeline }} arrive too late to count.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} events in 15m were older than kafka.max_event_age, so quality alerts ignore them.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: docs/runbook.md#ragmetereventslate
+  - uid: ragmeter-30701e3d
+    title: RagmeterEventsInvalid
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          (sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="invalid"}) >= 5) / sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="read"}) > 0.05
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="read"})
+        instant: true
+        range: false
+        refId: read
+      refId: read
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Records on the topic are being refused.
+      description: |-
+        {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} records in 15m were not valid events. `ragmeter check` says why.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: docs/runbook.md#ragmetereventsinvalid
+  - uid: ragmeter-9530c975
+    title: RagmeterJudgeFailing
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="judged"}) and (
+            (sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="failed"}) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="failed"}) + sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="judged"})) > 0.25
+            or max by (namespace, job) (ragmeter_judge_paused{job="ragmeter"}) == 1
+          )
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="sampled"})
+        instant: true
+        range: false
+        refId: sampled
+      refId: sampled
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 10m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: The judge is failing.
+      description: |-
+        The judge gave verdicts on {{ $values.value.Value | printf "%.0f" }} of the {{ $values.sampled.Value | printf "%.0f" }} events sampled in 15m. `ragmeter check` tries it and shows the error.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: docs/runbook.md#ragmeterjudgefailing
+  - uid: ragmeter-85a4535d
+    title: RagmeterConsumerBehind
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          sum by (namespace, job) (max by (namespace, job, topic, partition) (ragmeter_consumer_lag_records{job="ragmeter"}))
+          > (sum by (namespace, job) (increase(ragmeter_events_total{job="ragmeter"}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{job="ragmeter"}))
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 10m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: ragmeter is not keeping up with its topic.
+      description: |-
+        {{ $values.value.Value | printf "%.0f" }} records are waiting, more than ragmeter read in 5m.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: docs/runbook.md#ragmeterconsumerbehind
+  - uid: ragmeter-9dcfb0ce
+    title: RagmeterBrokerUnreachable
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          count by (namespace, job) (ragmeter_broker_up{job="ragmeter"} == 0)
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: ragmeter cannot reach Kafka.
+      description: |-
+        Kafka does not answer {{ $values.value.Value | printf "%.0f" }} of ragmeter's replicas.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: docs/runbook.md#ragmeterbrokerunreachable
+  - uid: ragmeter-50928682
+    title: RagmeterGoldenSetBroken
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          count by (namespace, job) (ragmeter_golden_set_ok{job="ragmeter"} == 0)
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: The golden set's file cannot be read.
+      description: |-
+        {{ $values.value.Value | printf "%.0f" }} of ragmeter's replicas cannot read the golden set's file and go on with the last good one. The log says why.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: docs/runbook.md#ragmetergoldensetbroken
+  - uid: ragmeter-5befc334
+    title: RagmeterMonitorDown
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          max by (namespace, job) (present_over_time(up{job="ragmeter"}[1d]))
+          unless on (namespace, job) up{job="ragmeter"} == 1
+          or absent_over_time(up{job="ragmeter"}[1d])
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: critical
+    annotations:
+      summary: ragmeter is down.
+      description: Prometheus reaches no replica of ragmeter, so retrieval is not
+        watched.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: docs/runbook.md#ragmetermonitordown

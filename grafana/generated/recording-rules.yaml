@@ -1,0 +1,239 @@
+# Written by `python -m grafana.rules`. Edit grafana/rules/ instead.
+groups:
+- name: ragmeter.scores
+  interval: 1m
+  rules:
+  - record: ragmeter:sums:per_minute
+    expr: |-
+      sum by (namespace, job, pipeline, metric, measure, method, term) (
+        increase(ragmeter_score_sums_total{job="ragmeter"}[3m]) and ragmeter_score_sums_total{job="ragmeter"} offset 3m
+        or increase(ragmeter_judged_sums_total{job="ragmeter"}[3m]) and ragmeter_judged_sums_total{job="ragmeter"} offset 3m
+      ) / 3
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{job="ragmeter"}[270s])
+    labels:
+      window: 5m
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{job="ragmeter"}[870s])
+    labels:
+      window: 15m
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{job="ragmeter"}[1770s])
+    labels:
+      window: 30m
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{job="ragmeter"}[3570s])
+    labels:
+      window: 1h
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{job="ragmeter"}[7170s])
+    labels:
+      window: 2h
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{job="ragmeter"}[21570s])
+    labels:
+      window: 6h
+  - record: ragmeter:sums:healthy
+    expr: |-
+      sum without (window) (
+        ragmeter:sums:window{job="ragmeter", window="15m"}
+        or label_replace(0 * ragmeter:sums:window{job="ragmeter", window="15m", term="n"} + 900, "term", "seconds", "", "")
+      )
+      and on (namespace, job, pipeline, metric, measure, method) ragmeter:sums:window{job="ragmeter", window="15m", term="n"} > 0
+      unless on (namespace, job, pipeline, metric, measure, method) present_over_time(ragmeter:sums:healthy{job="ragmeter", term="n"}[870s])
+      unless on (namespace, job, pipeline) max_over_time(ragmeter:drift:state{job="ragmeter"}[18m]) > 0
+  - record: ragmeter:sums:window
+    expr: |-
+      # Frozen during drift.
+      sum without (window) (last_over_time(ragmeter:sums:window{job="ragmeter", window="baseline"}[2h]))
+      and on (namespace, job, pipeline) last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) > 0
+      # The week before the longest window.
+      or sum_over_time(ragmeter:sums:healthy{job="ragmeter"}[7d] offset 6h)
+      and ignoring (term) present_over_time(ragmeter:sums:healthy{job="ragmeter", term="n"}[7d] offset 12h)
+      # Or all that a young pipeline has before the shortest.
+      or sum_over_time(ragmeter:sums:healthy{job="ragmeter"}[12h] offset 5m)
+    labels:
+      window: baseline
+  - record: ragmeter:baseline:seconds
+    expr: |-
+      sum without (window, term) (
+        ragmeter:sums:window{job="ragmeter", window="baseline", term="seconds"}
+      )
+  - record: ragmeter:score:count
+    expr: |-
+      (
+        ragmeter:sums:window{job="ragmeter", term="w"} ^ 2 / ignoring (term) ragmeter:sums:window{job="ragmeter", term="ww"} > 0
+        or sum without (term) (ragmeter:sums:window{job="ragmeter", term="n"}) > 0
+      )
+      # A method that another has replaced is no longer reported.
+      unless ignoring (term) (
+        ragmeter:sums:window{job="ragmeter", term="n"} and on (namespace, job, pipeline, metric) ragmeter:sums:per_minute{job="ragmeter", term="n"}
+        unless on (namespace, job, pipeline, metric, measure, method) ragmeter:sums:per_minute{job="ragmeter", term="n"}
+      )
+  - record: ragmeter:sums:mean
+    expr: |-
+      ragmeter:sums:window{job="ragmeter", term=~"yy?|w[yf]+"}
+      / ignoring (term) group_left () (ragmeter:sums:window{job="ragmeter", term="w"} or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n"})
+      and ignoring (term) ragmeter:score:count{job="ragmeter"}
+  - record: ragmeter:score:lambda
+    expr: |-
+      avg without (window) (
+        clamp(
+          (ragmeter:sums:mean{job="ragmeter", term="wyf"} - ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wy"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"})
+          / ((ragmeter:sums:mean{job="ragmeter", term="wff"} - ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"}) > 0.0001),
+          0, 1
+        )
+        and ragmeter:score:count{job="ragmeter", window=~"6h|baseline"} >= 30
+      )
+  - record: ragmeter:score:estimate
+    expr: |-
+      clamp(
+        ragmeter:sums:mean{job="ragmeter", term="wy"} + ignoring (term) (
+          ragmeter:sums:window{job="ragmeter", term="f"} / ignoring (term) (ragmeter:sums:window{job="ragmeter", term="eligible"} > 0)
+          - ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"}
+        ) * ignoring (window) group_left () ragmeter:score:lambda{job="ragmeter"}
+        or sum without (term) (ragmeter:sums:mean{job="ragmeter", term=~"w?y"}),
+        0, 1
+      )
+  - record: ragmeter:score:variance
+    expr: |-
+      clamp_min(
+        (ragmeter:sums:mean{job="ragmeter", term=~"w?yy"} - ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"w?y"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"w?y"})
+        - (
+          (
+            2 * (ragmeter:sums:mean{job="ragmeter", term="wyf"} - ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wy"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"})
+            - (ragmeter:sums:mean{job="ragmeter", term="wff"} - ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"})
+            * ignoring (window) group_left () ragmeter:score:lambda{job="ragmeter"}
+          ) * ignoring (window) group_left () ragmeter:score:lambda{job="ragmeter"}
+          * clamp_min(1 - ragmeter:score:count{job="ragmeter"} / ignoring (term) ragmeter:sums:window{job="ragmeter", term="eligible"}, 0)
+          or 0 * ragmeter:score:count{job="ragmeter"}
+        ),
+        0
+      )
+  - record: ragmeter:score:margin95
+    expr: |-
+      (1.96 + 2.4 / ragmeter:score:count{job="ragmeter"})
+      * sqrt((ragmeter:score:variance{job="ragmeter"} + 0.25 / ragmeter:score:count{job="ragmeter"}) / ragmeter:score:count{job="ragmeter"})
+  - record: ragmeter:score:lower95
+    expr: |-
+      clamp_min(ragmeter:score:estimate{job="ragmeter"} - ragmeter:score:margin95{job="ragmeter"}, 0)
+  - record: ragmeter:score:upper95
+    expr: |-
+      clamp_max(ragmeter:score:estimate{job="ragmeter"} + ragmeter:score:margin95{job="ragmeter"}, 1)
+  - record: ragmeter:drift:drop
+    expr: |-
+      -ragmeter:score:estimate{job="ragmeter", window!="baseline"} + ignoring (window) group_left () ragmeter:score:estimate{job="ragmeter", window="baseline"}
+  - record: ragmeter:drift:min_drop
+    expr: |-
+      0.05 * sum without (window) (clamp_max(4 * ragmeter:score:estimate{job="ragmeter", window="baseline"}, 1))
+  - record: ragmeter:drift:stderr
+    expr: |-
+      sqrt(
+        (
+          ragmeter:score:variance{job="ragmeter", window!="baseline"} > ignoring (window) group_left () ragmeter:score:variance{job="ragmeter", window="baseline"}
+          or 0 * ragmeter:score:variance{job="ragmeter", window!="baseline"} + ignoring (window) group_left () ragmeter:score:variance{job="ragmeter", window="baseline"}
+        )
+        / (ragmeter:score:count{job="ragmeter", window!="baseline"} >= 30)
+      )
+  - record: ragmeter:drift:detectable_drop
+    expr: |-
+      clamp_min(
+        4.2 * sqrt(
+          ragmeter:drift:stderr{job="ragmeter"} ^ 2 * (1 + ragmeter:score:count{job="ragmeter", window!="baseline"} / ignoring (window) group_left () (ragmeter:score:count{job="ragmeter", window="baseline"} >= 30))
+        ) / ignoring (window) group_left () (ragmeter:drift:min_drop{job="ragmeter"} > 0) + 0.4,
+        1
+      ) * ignoring (window) group_left () ragmeter:drift:min_drop{job="ragmeter"}
+  - record: ragmeter:drift:settled
+    expr: |-
+      label_replace(changes(ragmeter:drift:state{job="ragmeter"}[8m]) == 0, "window", "5m", "", "")
+      or label_replace(changes(ragmeter:drift:state{job="ragmeter"}[18m]) == 0, "window", "15m", "", "")
+      or label_replace(changes(ragmeter:drift:state{job="ragmeter"}[33m]) == 0, "window", "30m", "", "")
+      or label_replace(changes(ragmeter:drift:state{job="ragmeter"}[63m]) == 0, "window", "1h", "", "")
+      or label_replace(changes(ragmeter:drift:state{job="ragmeter"}[123m]) == 0, "window", "2h", "", "")
+      or label_replace(changes(ragmeter:drift:state{job="ragmeter"}[363m]) == 0, "window", "6h", "", "")
+  - record: ragmeter:drift:state
+    expr: |-
+      (
+        # Drift lasts until a window shows that most of the drop is gone.
+        last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) > 0 unless ignoring (window) (
+          -ragmeter:score:estimate{job="ragmeter", window!="baseline"} + ignoring (window) group_left () ragmeter:score:lower95{job="ragmeter", window="baseline"} + 3.5 * ragmeter:drift:stderr{job="ragmeter"}
+          < ignoring (window) group_left () (last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) / 2 > ragmeter:drift:min_drop{job="ragmeter"} or ragmeter:drift:min_drop{job="ragmeter"})
+          and ragmeter:drift:settled{job="ragmeter"}
+        )
+        or max without (window) (ragmeter:drift:drop{job="ragmeter"} > ragmeter:drift:detectable_drop{job="ragmeter"} and ragmeter:drift:settled{job="ragmeter"}) unless last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) > 0
+        or 0 * ragmeter:drift:min_drop{job="ragmeter"}
+      )
+      and ragmeter:drift:min_drop{job="ragmeter"}
+      and ignoring (window) present_over_time(ragmeter:score:count{job="ragmeter", window="5m"}[1d])
+  - record: ragmeter:drift:report
+    expr: |-
+      (
+        (
+          label_replace(ragmeter:score:estimate{job="ragmeter", window!="baseline"} + ragmeter:drift:drop{job="ragmeter"}, "figure", "baseline", "", "")
+          or label_replace(ragmeter:score:estimate{job="ragmeter", window!="baseline"}, "figure", "recent", "", "")
+          or label_replace(sum without (term) (ragmeter:sums:window{job="ragmeter", term="n"}), "figure", "events", "", "")
+        )
+        and ignoring (figure) topk by (namespace, job, pipeline) (
+          1, ragmeter:drift:drop{job="ragmeter"} / ragmeter:drift:detectable_drop{job="ragmeter"} > 1 and ignoring (window) ragmeter:drift:state{job="ragmeter"} > 0
+        )
+        or on (namespace, job, pipeline) ragmeter:drift:report{job="ragmeter"}
+      )
+      and on (namespace, job, pipeline) ragmeter:drift:state{job="ragmeter"} > 0
+  - record: ragmeter:floor:report
+    expr: |-
+      (
+        label_replace(ragmeter:score:estimate{job="ragmeter", measure="score", window=~"30m|6h"}, "figure", "recent", "", "")
+        or label_replace(sum without (term) (ragmeter:sums:window{job="ragmeter", term="n"}), "figure", "events", "", "")
+      )
+      and ignoring (figure) bottomk by (namespace, job, pipeline, metric) (
+        1,
+        ragmeter:score:estimate{job="ragmeter", measure="score", window=~"30m|6h"} + 4 / 1.96 * ragmeter:score:margin95{job="ragmeter", measure="score", window=~"30m|6h"}
+        < on (namespace, job, pipeline, metric) group_left () max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{job="ragmeter", kind="floor"})
+        and ragmeter:score:count{job="ragmeter", measure="score", window=~"30m|6h"} >= 30
+      )
+      # The long window would go on for hours after a fix.
+      unless on (namespace, job, pipeline, metric, measure, method) ragmeter:score:lower95{job="ragmeter", measure="score", window=~"30m"}
+      > on (namespace, job, pipeline, metric) group_left () max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{job="ragmeter", kind="floor"})
+- name: ragmeter.traffic
+  interval: 1m
+  rules:
+  - record: ragmeter:events:recent
+    expr: |-
+      sum by (namespace, job, pipeline) (increase(ragmeter_events_total{job="ragmeter"}[15m]))
+      or 0 * sum without (kind) (max_over_time(ragmeter:events:recent{job="ragmeter", kind="read"}[7d]) > 0)
+    labels:
+      kind: read
+  - record: ragmeter:events:recent
+    expr: |-
+      label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_events_total{job="ragmeter", outcome="invalid"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{job="ragmeter", kind="read"}), "kind", "invalid", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_events_total{job="ragmeter", outcome="unscorable"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{job="ragmeter", kind="read"}), "kind", "unscorable", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_empty_retrievals_total{job="ragmeter"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{job="ragmeter", kind="read"}), "kind", "empty", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_late_events_total{job="ragmeter"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{job="ragmeter", kind="read"}), "kind", "late", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{job="ragmeter"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{job="ragmeter", kind="read"}), "kind", "sampled", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{job="ragmeter", outcome="judged"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{job="ragmeter", kind="read"}), "kind", "judged", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{job="ragmeter", outcome="failed"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{job="ragmeter", kind="read"}), "kind", "failed", "", "")
+  - record: ragmeter:events:usual
+    expr: |-
+      sum without (kind) (
+        ragmeter:events:recent{job="ragmeter", kind="read"} offset 7d
+        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 6d
+        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 5d
+        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 4d
+        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 3d
+        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 2d
+        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 1d
+        or max_over_time(ragmeter:events:recent{job="ragmeter", kind="read"}[1d])
+      )
+  - record: ragmeter:empty_share:recent
+    expr: |-
+      ragmeter:events:recent{job="ragmeter", kind="empty"} / ignoring (kind) (ragmeter:events:recent{job="ragmeter", kind="read"} > 0)
+  - record: ragmeter:empty_share:usual
+    expr: |-
+      sum_over_time(ragmeter:events:recent{job="ragmeter", kind="empty"}[7d] offset 15m)
+      / ignoring (kind) (sum_over_time(ragmeter:events:recent{job="ragmeter", kind="read"}[7d] offset 15m) > 0)

@@ -1,0 +1,224 @@
+"""The alerts, defined once for Prometheus and for Grafana."""
+
+from dataclasses import dataclass, field
+
+from grafana.rules.options import DAY, INSTALL, METRIC, PIPELINE, Options
+from grafana.rules.traffic import RECENT
+
+# A share of fewer events than this is no evidence.
+MIN_EVENTS = 20
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number for an alert's description: one series for each alert, whenever that fires."""
+
+    name: str
+    labels: dict[str, str] = field(default_factory=dict)
+    aggregate: str = ""
+
+
+@dataclass(frozen=True)
+class Alert:
+    """In the texts, {x} is a label, and {x:format} or {x.label} describes a figure or `value`."""
+
+    name: str
+    by: str
+    expr: str
+    summary: str
+    description: str
+    figures: dict[str, Figure] = field(default_factory=dict)
+    hold_minutes: int = 5
+    severity: str = "warning"
+    dashboard: str = "ragmeter-health"
+
+
+def events(kind: str) -> Figure:
+    return Figure("ragmeter:events:recent", {"kind": kind}, "sum")
+
+
+def quality_alerts(o: Options) -> list[Alert]:
+    inspect = "See the worst retrievals with: ragmeter inspect --pipeline={quoted_pipeline}"
+    empty, usual = o.series("ragmeter:empty_share:recent"), o.series("ragmeter:empty_share:usual")
+    read = o.series("ragmeter:events:recent", kind="read")
+    return [
+        Alert(
+            "RagmeterPrecisionDrift",
+            by=PIPELINE,
+            expr=f"count by ({PIPELINE}) ({o.series('ragmeter:drift:state')} > 0)",
+            summary="Retrieval got worse in pipeline {pipeline}.",
+            description=(
+                "In pipeline {pipeline}, the mean {recent.measure} of {recent.metric} fell from "
+                "{baseline:score} to {recent:score}, on {events:count} events in "
+                "{recent.window}. " + inspect
+            ),
+            figures={
+                figure: Figure("ragmeter:drift:report", {"figure": figure})
+                for figure in ["baseline", "recent", "events"]
+            },
+            hold_minutes=0,
+            severity="critical",
+            dashboard="ragmeter-quality",
+        ),
+        Alert(
+            "RagmeterPrecisionBelowThreshold",
+            by=METRIC,
+            expr=f"max by ({METRIC}) ({o.series('ragmeter:floor:report', figure='recent')})",
+            summary="{metric} is below its floor in pipeline {pipeline}.",
+            description=(
+                "In pipeline {pipeline}, the mean of {metric} is {value:score}, below its floor "
+                "of {floor:score}, on {events:count} events in {events.window}. " + inspect
+            ),
+            figures={
+                "floor": Figure("ragmeter_score_threshold", {"kind": "floor"}, "max"),
+                "events": Figure("ragmeter:floor:report", {"figure": "events"}),
+            },
+            dashboard="ragmeter-quality",
+        ),
+        Alert(
+            "RagmeterEmptyRetrievalsRising",
+            by=PIPELINE,
+            # The arcsine gives a share of n events a standard error of 1 / (2 sqrt(n)).
+            expr=f"""
+                {empty} > {usual} + 0.05
+                and asin(sqrt({empty})) - asin(sqrt({usual}))
+                > ignoring (kind) 2.5 / sqrt({read} >= {MIN_EVENTS})
+                """,
+            summary="More retrievals come back empty in pipeline {pipeline}.",
+            description=(
+                "In pipeline {pipeline}, the share of empty retrievals rose from {usual:percent} "
+                f"to {{value:percent}}, on {{read:count}} events in {RECENT}m. " + inspect
+            ),
+            figures={"usual": Figure("ragmeter:empty_share:usual"), "read": events("read")},
+            dashboard="ragmeter-quality",
+        ),
+    ]
+
+
+def silence_alerts(o: Options) -> list[Alert]:
+    """For each way in which scores can stop while retrieval goes on."""
+
+    def count(kind: str, by: str = PIPELINE) -> str:
+        return f"sum by ({by}) ({o.series('ragmeter:events:recent', kind=kind)})"
+
+    def most_events(kind: str) -> str:
+        return f"{count(kind)} / ({count('read')} >= {MIN_EVENTS}) > 0.5"
+
+    def gauge(aggregate: str, name: str) -> str:
+        return f"{aggregate} by ({INSTALL}) ({o.series(name)})"
+
+    failed, judged = count("failed", INSTALL), count("judged", INSTALL)
+    up, lag = o.series("up"), o.series("ragmeter_consumer_lag_records")
+    consumed = f"increase({o.series('ragmeter_events_total')}[{o.time(5)}])"
+    return [
+        Alert(
+            "RagmeterNoEvents",
+            by=PIPELINE,
+            expr=f"""
+                {o.series("ragmeter:events:usual", 'pipeline!="_unknown"')} >= {MIN_EVENTS}
+                and {count("read")} == 0
+                and on ({INSTALL}) {up} == 1
+                """,
+            summary="Pipeline {pipeline} has stopped sending events.",
+            description=(
+                "Events from pipeline {pipeline} fell from the {value:count} in "
+                f"{RECENT}m that are usual at this hour to none, so its retrieval is not watched."
+            ),
+            hold_minutes=15,
+        ),
+        Alert(
+            "RagmeterEventsUnscorable",
+            by=PIPELINE,
+            expr=most_events("unscorable"),
+            summary="Most events from pipeline {pipeline} cannot be scored.",
+            description=(
+                "In pipeline {pipeline}, {value:percent} of {read:count} events in "
+                f"{RECENT}m lacked the fields for any metric. `ragmeter check` says which."
+            ),
+            figures={"read": events("read")},
+        ),
+        Alert(
+            "RagmeterEventsLate",
+            by=PIPELINE,
+            expr=most_events("late"),
+            summary="Most events from pipeline {pipeline} arrive too late to count.",
+            description=(
+                "In pipeline {pipeline}, {value:percent} of {read:count} events in "
+                f"{RECENT}m were older than kafka.max_event_age, so quality alerts ignore them."
+            ),
+            figures={"read": events("read")},
+            hold_minutes=15,
+        ),
+        Alert(
+            "RagmeterEventsInvalid",
+            by=INSTALL,
+            expr=f"({count('invalid', INSTALL)} >= 5) / {count('read', INSTALL)} > 0.05",
+            summary="Records on the topic are being refused.",
+            description=(
+                f"{{value:percent}} of {{read:count}} records in {RECENT}m were not valid "
+                "events. `ragmeter check` says why."
+            ),
+            figures={"read": events("read")},
+        ),
+        Alert(
+            "RagmeterJudgeFailing",
+            by=INSTALL,
+            expr=f"""
+                {judged} and (
+                  ({failed} >= 3) / ({failed} + {judged}) > 0.25
+                  or {gauge("max", "ragmeter_judge_paused")} == 1
+                )
+                """,
+            summary="The judge is failing.",
+            description=(
+                "The judge gave verdicts on {value:count} of the {sampled:count} events sampled "
+                f"in {RECENT}m. `ragmeter check` tries it and shows the error."
+            ),
+            figures={"sampled": events("sampled")},
+            hold_minutes=10,
+        ),
+        Alert(
+            "RagmeterConsumerBehind",
+            by=INSTALL,
+            expr=f"""
+                sum by ({INSTALL}) (max by ({INSTALL}, topic, partition) ({lag}))
+                > (sum by ({INSTALL}) ({consumed}) or 0 * sum by ({INSTALL}) ({lag}))
+                """,
+            summary="ragmeter is not keeping up with its topic.",
+            description="{value:count} records are waiting, more than ragmeter read in 5m.",
+            hold_minutes=10,
+        ),
+        Alert(
+            "RagmeterBrokerUnreachable",
+            by=INSTALL,
+            expr=f"count by ({INSTALL}) ({o.series('ragmeter_broker_up')} == 0)",
+            summary="ragmeter cannot reach Kafka.",
+            description="Kafka does not answer {value:count} of ragmeter's replicas.",
+        ),
+        Alert(
+            "RagmeterGoldenSetBroken",
+            by=INSTALL,
+            expr=f"count by ({INSTALL}) ({o.series('ragmeter_golden_set_ok')} == 0)",
+            summary="The golden set's file cannot be read.",
+            description=(
+                "{value:count} of ragmeter's replicas cannot read the golden set's file and go "
+                "on with the last good one. The log says why."
+            ),
+        ),
+        Alert(
+            "RagmeterMonitorDown",
+            by=INSTALL,
+            expr=f"""
+                max by ({INSTALL}) (present_over_time({up}[{o.time(DAY)}]))
+                unless on ({INSTALL}) {up} == 1
+                or absent_over_time({up}[{o.time(DAY)}])
+                """,
+            summary="ragmeter is down.",
+            description="Prometheus reaches no replica of ragmeter, so retrieval is not watched.",
+            severity="critical",
+        ),
+    ]
+
+
+def alerts(o: Options) -> list[Alert]:
+    return quality_alerts(o) + silence_alerts(o)

@@ -1,0 +1,63 @@
+"""An alert's annotations, in Prometheus's template language or in Grafana's."""
+
+import re
+from collections.abc import Callable
+
+from grafana.rules.alerts import Alert, Figure
+from grafana.rules.options import Options
+
+FORMATS = {"score": 'printf "%.2f"', "count": 'printf "%.0f"', "percent": "humanizePercentage"}
+FIELD = re.compile(r"\{(\w+)(?::(\w+)|\.(\w+))?\}")
+# A pipeline's name comes from events, and this goes into a command that people paste.
+QUOTED_PIPELINE = """'{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'"""
+
+# Writes a field of a figure's sample, given the figure's name and a pipeline such as `.Value`.
+Dialect = Callable[[str, str], str]
+
+
+def query(figure: Figure, alert: Alert, o: Options) -> str:
+    series = o.series(figure.name, **figure.labels)
+    return f"{figure.aggregate} by ({alert.by}) ({series})" if figure.aggregate else series
+
+
+def annotations(alert: Alert, o: Options, dialect: Dialect) -> dict[str, str]:
+    def expand(field: re.Match[str]) -> str:
+        name, number, label = field.groups()
+        if number:
+            return dialect(name, f".Value | {FORMATS[number]}")
+        if label:
+            return dialect(name, f".Labels.{label}")
+        return QUOTED_PIPELINE if name == "quoted_pipeline" else f"{{{{ $labels.{name} }}}}"
+
+    variables = "&".join(
+        f"var-{label}={{{{ $labels.{label} | urlquery }}}}"
+        for label in ["job", "pipeline"]
+        if label in alert.by
+    )
+    return {
+        "summary": FIELD.sub(expand, alert.summary),
+        "description": FIELD.sub(expand, alert.description),
+        "dashboard_url": f"{o.grafana_url}/d/{alert.dashboard}?{variables}",
+        "runbook_url": f"{o.runbook_url}#{alert.name.lower()}",
+    }
+
+
+def for_grafana(alert: Alert, o: Options) -> dict[str, str]:
+    return annotations(alert, o, lambda name, field: f"{{{{ $values.{name}{field} }}}}")
+
+
+def for_prometheus(alert: Alert, o: Options) -> dict[str, str]:
+    def dialect(name: str, field: str) -> str:
+        if name == "value":
+            return f"{{{{ {field} }}}}"
+        return f"{{{{ range ${name} }}}}{{{{ {field} }}}}{{{{ end }}}}"
+
+    labels = alert.by.split(", ")
+    own = Options(selector=", ".join(f"{label}=%q" for label in labels))
+    arguments = " ".join(f"$labels.{label}" for label in labels)
+    lookups = "".join(
+        f"{{{{ ${name} := printf `{query(figure, alert, own)}` {arguments} | query -}}}}\n"
+        for name, figure in alert.figures.items()
+    )
+    texts = annotations(alert, o, dialect)
+    return texts | {"description": lookups + texts["description"]}

@@ -1,0 +1,541 @@
+# Written by `python -m grafana.rules`. Edit grafana/rules/ instead.
+apiVersion: 1
+groups:
+- orgId: 1
+  folder: __NAME__
+  name: __NAME__.alerts
+  interval: 30s
+  rules:
+  - uid: __NAME__-dd0b1221
+    title: RagmeterPrecisionDrift
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          ragmeter:drift:report{__SELECTOR__, figure="baseline"}
+        instant: true
+        range: false
+        refId: baseline
+      refId: baseline
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          ragmeter:drift:report{__SELECTOR__, figure="recent"}
+        instant: true
+        range: false
+        refId: recent
+      refId: recent
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          ragmeter:drift:report{__SELECTOR__, figure="events"}
+        instant: true
+        range: false
+        refId: events
+      refId: events
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: critical
+    annotations:
+      summary: |-
+        Retrieval got worse in pipeline {{ $labels.pipeline }}.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterprecisiondrift
+  - uid: __NAME__-57574a2a
+    title: RagmeterPrecisionBelowThreshold
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"})
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{__SELECTOR__, kind="floor"})
+        instant: true
+        range: false
+        refId: floor
+      refId: floor
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          ragmeter:floor:report{__SELECTOR__, figure="events"}
+        instant: true
+        range: false
+        refId: events
+      refId: events
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        {{ $labels.metric }} is below its floor in pipeline {{ $labels.pipeline }}.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the mean of {{ $labels.metric }} is {{ $values.value.Value | printf "%.2f" }}, below its floor of {{ $values.floor.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.events.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterprecisionbelowthreshold
+  - uid: __NAME__-4f40df52
+    title: RagmeterEmptyRetrievalsRising
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          ragmeter:empty_share:recent{__SELECTOR__} > ragmeter:empty_share:usual{__SELECTOR__} + 0.05
+          and asin(sqrt(ragmeter:empty_share:recent{__SELECTOR__})) - asin(sqrt(ragmeter:empty_share:usual{__SELECTOR__}))
+          > ignoring (kind) 2.5 / sqrt(ragmeter:events:recent{__SELECTOR__, kind="read"} >= 20)
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          ragmeter:empty_share:usual{__SELECTOR__}
+        instant: true
+        range: false
+        refId: usual
+      refId: usual
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"})
+        instant: true
+        range: false
+        refId: read
+      refId: read
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        More retrievals come back empty in pipeline {{ $labels.pipeline }}.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the share of empty retrievals rose from {{ $values.usual.Value | humanizePercentage }} to {{ $values.value.Value | humanizePercentage }}, on {{ $values.read.Value | printf "%.0f" }} events in 15m. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeteremptyretrievalsrising
+  - uid: __NAME__-4bd9a692
+    title: RagmeterNoEvents
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          ragmeter:events:usual{__SELECTOR__, pipeline!="_unknown"} >= 20
+          and sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) == 0
+          and on (namespace, job) up{__SELECTOR__} == 1
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Pipeline {{ $labels.pipeline }} has stopped sending events.
+      description: |-
+        Events from pipeline {{ $labels.pipeline }} fell from the {{ $values.value.Value | printf "%.0f" }} in 15m that are usual at this hour to none, so its retrieval is not watched.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeternoevents
+  - uid: __NAME__-ace21514
+    title: RagmeterEventsUnscorable
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"})
+        instant: true
+        range: false
+        refId: read
+      refId: read
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Most events from pipeline {{ $labels.pipeline }} cannot be scored.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} events in 15m lacked the fields for any metric. `ragmeter check` says which.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetereventsunscorable
+  - uid: __NAME__-64930439
+    title: RagmeterEventsLate
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="late"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"})
+        instant: true
+        range: false
+        refId: read
+      refId: read
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 15m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Most events from pipeline {{ $labels.pipeline }} arrive too late to count.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} events in 15m were older than kafka.max_event_age, so quality alerts ignore them.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetereventslate
+  - uid: __NAME__-30701e3d
+    title: RagmeterEventsInvalid
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="invalid"}) >= 5) / sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"}) > 0.05
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"})
+        instant: true
+        range: false
+        refId: read
+      refId: read
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: Records on the topic are being refused.
+      description: |-
+        {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} records in 15m were not valid events. `ragmeter check` says why.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetereventsinvalid
+  - uid: __NAME__-9530c975
+    title: RagmeterJudgeFailing
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"}) and (
+            (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) + sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"})) > 0.25
+            or max by (namespace, job) (ragmeter_judge_paused{__SELECTOR__}) == 1
+          )
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="sampled"})
+        instant: true
+        range: false
+        refId: sampled
+      refId: sampled
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 10m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: The judge is failing.
+      description: |-
+        The judge gave verdicts on {{ $values.value.Value | printf "%.0f" }} of the {{ $values.sampled.Value | printf "%.0f" }} events sampled in 15m. `ragmeter check` tries it and shows the error.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterjudgefailing
+  - uid: __NAME__-85a4535d
+    title: RagmeterConsumerBehind
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          sum by (namespace, job) (max by (namespace, job, topic, partition) (ragmeter_consumer_lag_records{__SELECTOR__}))
+          > (sum by (namespace, job) (increase(ragmeter_events_total{__SELECTOR__}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{__SELECTOR__}))
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 10m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: ragmeter is not keeping up with its topic.
+      description: |-
+        {{ $values.value.Value | printf "%.0f" }} records are waiting, more than ragmeter read in 5m.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterconsumerbehind
+  - uid: __NAME__-9dcfb0ce
+    title: RagmeterBrokerUnreachable
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          count by (namespace, job) (ragmeter_broker_up{__SELECTOR__} == 0)
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: ragmeter cannot reach Kafka.
+      description: |-
+        Kafka does not answer {{ $values.value.Value | printf "%.0f" }} of ragmeter's replicas.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterbrokerunreachable
+  - uid: __NAME__-50928682
+    title: RagmeterGoldenSetBroken
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          count by (namespace, job) (ragmeter_golden_set_ok{__SELECTOR__} == 0)
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: The golden set's file cannot be read.
+      description: |-
+        {{ $values.value.Value | printf "%.0f" }} of ragmeter's replicas cannot read the golden set's file and go on with the last good one. The log says why.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetergoldensetbroken
+  - uid: __NAME__-5befc334
+    title: RagmeterMonitorDown
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          max by (namespace, job) (present_over_time(up{__SELECTOR__}[1d]))
+          unless on (namespace, job) up{__SELECTOR__} == 1
+          or absent_over_time(up{__SELECTOR__}[1d])
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 5m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: critical
+    annotations:
+      summary: ragmeter is down.
+      description: Prometheus reaches no replica of ragmeter, so retrieval is not
+        watched.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetermonitordown

@@ -1,0 +1,188 @@
+# Written by `python -m grafana.rules`. Edit grafana/rules/ instead.
+groups:
+- name: __NAME__.alerts
+  interval: 30s
+  rules:
+  - alert: RagmeterPrecisionDrift
+    expr: |-
+      count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
+    for: 0s
+    labels:
+      severity: critical
+    annotations:
+      summary: |-
+        Retrieval got worse in pipeline {{ $labels.pipeline }}.
+      description: |-
+        {{ $baseline := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="baseline"}` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $recent := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="recent"}` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $events := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="events"}` $labels.namespace $labels.job $labels.pipeline | query -}}
+        In pipeline {{ $labels.pipeline }}, the mean {{ range $recent }}{{ .Labels.measure }}{{ end }} of {{ range $recent }}{{ .Labels.metric }}{{ end }} fell from {{ range $baseline }}{{ .Value | printf "%.2f" }}{{ end }} to {{ range $recent }}{{ .Value | printf "%.2f" }}{{ end }}, on {{ range $events }}{{ .Value | printf "%.0f" }}{{ end }} events in {{ range $recent }}{{ .Labels.window }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterprecisiondrift
+  - alert: RagmeterPrecisionBelowThreshold
+    expr: |-
+      max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"})
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        {{ $labels.metric }} is below its floor in pipeline {{ $labels.pipeline }}.
+      description: |-
+        {{ $floor := printf `max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{namespace=%q, job=%q, pipeline=%q, metric=%q, kind="floor"})` $labels.namespace $labels.job $labels.pipeline $labels.metric | query -}}
+        {{ $events := printf `ragmeter:floor:report{namespace=%q, job=%q, pipeline=%q, metric=%q, figure="events"}` $labels.namespace $labels.job $labels.pipeline $labels.metric | query -}}
+        In pipeline {{ $labels.pipeline }}, the mean of {{ $labels.metric }} is {{ .Value | printf "%.2f" }}, below its floor of {{ range $floor }}{{ .Value | printf "%.2f" }}{{ end }}, on {{ range $events }}{{ .Value | printf "%.0f" }}{{ end }} events in {{ range $events }}{{ .Labels.window }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterprecisionbelowthreshold
+  - alert: RagmeterEmptyRetrievalsRising
+    expr: |-
+      ragmeter:empty_share:recent{__SELECTOR__} > ragmeter:empty_share:usual{__SELECTOR__} + 0.05
+      and asin(sqrt(ragmeter:empty_share:recent{__SELECTOR__})) - asin(sqrt(ragmeter:empty_share:usual{__SELECTOR__}))
+      > ignoring (kind) 2.5 / sqrt(ragmeter:events:recent{__SELECTOR__, kind="read"} >= 20)
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        More retrievals come back empty in pipeline {{ $labels.pipeline }}.
+      description: |-
+        {{ $usual := printf `ragmeter:empty_share:usual{namespace=%q, job=%q, pipeline=%q}` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="read"})` $labels.namespace $labels.job $labels.pipeline | query -}}
+        In pipeline {{ $labels.pipeline }}, the share of empty retrievals rose from {{ range $usual }}{{ .Value | humanizePercentage }}{{ end }} to {{ .Value | humanizePercentage }}, on {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeteremptyretrievalsrising
+  - alert: RagmeterNoEvents
+    expr: |-
+      ragmeter:events:usual{__SELECTOR__, pipeline!="_unknown"} >= 20
+      and sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) == 0
+      and on (namespace, job) up{__SELECTOR__} == 1
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Pipeline {{ $labels.pipeline }} has stopped sending events.
+      description: |-
+        Events from pipeline {{ $labels.pipeline }} fell from the {{ .Value | printf "%.0f" }} in 15m that are usual at this hour to none, so its retrieval is not watched.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeternoevents
+  - alert: RagmeterEventsUnscorable
+    expr: |-
+      sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Most events from pipeline {{ $labels.pipeline }} cannot be scored.
+      description: |-
+        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="read"})` $labels.namespace $labels.job $labels.pipeline | query -}}
+        In pipeline {{ $labels.pipeline }}, {{ .Value | humanizePercentage }} of {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m lacked the fields for any metric. `ragmeter check` says which.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetereventsunscorable
+  - alert: RagmeterEventsLate
+    expr: |-
+      sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="late"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Most events from pipeline {{ $labels.pipeline }} arrive too late to count.
+      description: |-
+        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="read"})` $labels.namespace $labels.job $labels.pipeline | query -}}
+        In pipeline {{ $labels.pipeline }}, {{ .Value | humanizePercentage }} of {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m were older than kafka.max_event_age, so quality alerts ignore them.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetereventslate
+  - alert: RagmeterEventsInvalid
+    expr: |-
+      (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="invalid"}) >= 5) / sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"}) > 0.05
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: Records on the topic are being refused.
+      description: |-
+        {{ $read := printf `sum by (namespace, job) (ragmeter:events:recent{namespace=%q, job=%q, kind="read"})` $labels.namespace $labels.job | query -}}
+        {{ .Value | humanizePercentage }} of {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} records in 15m were not valid events. `ragmeter check` says why.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetereventsinvalid
+  - alert: RagmeterJudgeFailing
+    expr: |-
+      sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"}) and (
+        (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) + sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"})) > 0.25
+        or max by (namespace, job) (ragmeter_judge_paused{__SELECTOR__}) == 1
+      )
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: The judge is failing.
+      description: |-
+        {{ $sampled := printf `sum by (namespace, job) (ragmeter:events:recent{namespace=%q, job=%q, kind="sampled"})` $labels.namespace $labels.job | query -}}
+        The judge gave verdicts on {{ .Value | printf "%.0f" }} of the {{ range $sampled }}{{ .Value | printf "%.0f" }}{{ end }} events sampled in 15m. `ragmeter check` tries it and shows the error.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterjudgefailing
+  - alert: RagmeterConsumerBehind
+    expr: |-
+      sum by (namespace, job) (max by (namespace, job, topic, partition) (ragmeter_consumer_lag_records{__SELECTOR__}))
+      > (sum by (namespace, job) (increase(ragmeter_events_total{__SELECTOR__}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{__SELECTOR__}))
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: ragmeter is not keeping up with its topic.
+      description: |-
+        {{ .Value | printf "%.0f" }} records are waiting, more than ragmeter read in 5m.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterconsumerbehind
+  - alert: RagmeterBrokerUnreachable
+    expr: |-
+      count by (namespace, job) (ragmeter_broker_up{__SELECTOR__} == 0)
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: ragmeter cannot reach Kafka.
+      description: |-
+        Kafka does not answer {{ .Value | printf "%.0f" }} of ragmeter's replicas.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterbrokerunreachable
+  - alert: RagmeterGoldenSetBroken
+    expr: |-
+      count by (namespace, job) (ragmeter_golden_set_ok{__SELECTOR__} == 0)
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: The golden set's file cannot be read.
+      description: |-
+        {{ .Value | printf "%.0f" }} of ragmeter's replicas cannot read the golden set's file and go on with the last good one. The log says why.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetergoldensetbroken
+  - alert: RagmeterMonitorDown
+    expr: |-
+      max by (namespace, job) (present_over_time(up{__SELECTOR__}[1d]))
+      unless on (namespace, job) up{__SELECTOR__} == 1
+      or absent_over_time(up{__SELECTOR__}[1d])
+    for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: ragmeter is down.
+      description: Prometheus reaches no replica of ragmeter, so retrieval is not
+        watched.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetermonitordown

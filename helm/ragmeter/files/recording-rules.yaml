@@ -1,0 +1,239 @@
+# Written by `python -m grafana.rules`. Edit grafana/rules/ instead.
+groups:
+- name: __NAME__.scores
+  interval: 1m
+  rules:
+  - record: ragmeter:sums:per_minute
+    expr: |-
+      sum by (namespace, job, pipeline, metric, measure, method, term) (
+        increase(ragmeter_score_sums_total{__SELECTOR__}[3m]) and ragmeter_score_sums_total{__SELECTOR__} offset 3m
+        or increase(ragmeter_judged_sums_total{__SELECTOR__}[3m]) and ragmeter_judged_sums_total{__SELECTOR__} offset 3m
+      ) / 3
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{__SELECTOR__}[270s])
+    labels:
+      window: 5m
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{__SELECTOR__}[870s])
+    labels:
+      window: 15m
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{__SELECTOR__}[1770s])
+    labels:
+      window: 30m
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{__SELECTOR__}[3570s])
+    labels:
+      window: 1h
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{__SELECTOR__}[7170s])
+    labels:
+      window: 2h
+  - record: ragmeter:sums:window
+    expr: |-
+      sum_over_time(ragmeter:sums:per_minute{__SELECTOR__}[21570s])
+    labels:
+      window: 6h
+  - record: ragmeter:sums:healthy
+    expr: |-
+      sum without (window) (
+        ragmeter:sums:window{__SELECTOR__, window="15m"}
+        or label_replace(0 * ragmeter:sums:window{__SELECTOR__, window="15m", term="n"} + 900, "term", "seconds", "", "")
+      )
+      and on (namespace, job, pipeline, metric, measure, method) ragmeter:sums:window{__SELECTOR__, window="15m", term="n"} > 0
+      unless on (namespace, job, pipeline, metric, measure, method) present_over_time(ragmeter:sums:healthy{__SELECTOR__, term="n"}[870s])
+      unless on (namespace, job, pipeline) max_over_time(ragmeter:drift:state{__SELECTOR__}[18m]) > 0
+  - record: ragmeter:sums:window
+    expr: |-
+      # Frozen during drift.
+      sum without (window) (last_over_time(ragmeter:sums:window{__SELECTOR__, window="baseline"}[2h]))
+      and on (namespace, job, pipeline) last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) > 0
+      # The week before the longest window.
+      or sum_over_time(ragmeter:sums:healthy{__SELECTOR__}[7d] offset 6h)
+      and ignoring (term) present_over_time(ragmeter:sums:healthy{__SELECTOR__, term="n"}[7d] offset 12h)
+      # Or all that a young pipeline has before the shortest.
+      or sum_over_time(ragmeter:sums:healthy{__SELECTOR__}[12h] offset 5m)
+    labels:
+      window: baseline
+  - record: ragmeter:baseline:seconds
+    expr: |-
+      sum without (window, term) (
+        ragmeter:sums:window{__SELECTOR__, window="baseline", term="seconds"}
+      )
+  - record: ragmeter:score:count
+    expr: |-
+      (
+        ragmeter:sums:window{__SELECTOR__, term="w"} ^ 2 / ignoring (term) ragmeter:sums:window{__SELECTOR__, term="ww"} > 0
+        or sum without (term) (ragmeter:sums:window{__SELECTOR__, term="n"}) > 0
+      )
+      # A method that another has replaced is no longer reported.
+      unless ignoring (term) (
+        ragmeter:sums:window{__SELECTOR__, term="n"} and on (namespace, job, pipeline, metric) ragmeter:sums:per_minute{__SELECTOR__, term="n"}
+        unless on (namespace, job, pipeline, metric, measure, method) ragmeter:sums:per_minute{__SELECTOR__, term="n"}
+      )
+  - record: ragmeter:sums:mean
+    expr: |-
+      ragmeter:sums:window{__SELECTOR__, term=~"yy?|w[yf]+"}
+      / ignoring (term) group_left () (ragmeter:sums:window{__SELECTOR__, term="w"} or ignoring (term) ragmeter:sums:window{__SELECTOR__, term="n"})
+      and ignoring (term) ragmeter:score:count{__SELECTOR__}
+  - record: ragmeter:score:lambda
+    expr: |-
+      avg without (window) (
+        clamp(
+          (ragmeter:sums:mean{__SELECTOR__, term="wyf"} - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wy"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"})
+          / ((ragmeter:sums:mean{__SELECTOR__, term="wff"} - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"}) > 0.0001),
+          0, 1
+        )
+        and ragmeter:score:count{__SELECTOR__, window=~"6h|baseline"} >= 30
+      )
+  - record: ragmeter:score:estimate
+    expr: |-
+      clamp(
+        ragmeter:sums:mean{__SELECTOR__, term="wy"} + ignoring (term) (
+          ragmeter:sums:window{__SELECTOR__, term="f"} / ignoring (term) (ragmeter:sums:window{__SELECTOR__, term="eligible"} > 0)
+          - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"}
+        ) * ignoring (window) group_left () ragmeter:score:lambda{__SELECTOR__}
+        or sum without (term) (ragmeter:sums:mean{__SELECTOR__, term=~"w?y"}),
+        0, 1
+      )
+  - record: ragmeter:score:variance
+    expr: |-
+      clamp_min(
+        (ragmeter:sums:mean{__SELECTOR__, term=~"w?yy"} - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"w?y"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"w?y"})
+        - (
+          (
+            2 * (ragmeter:sums:mean{__SELECTOR__, term="wyf"} - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wy"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"})
+            - (ragmeter:sums:mean{__SELECTOR__, term="wff"} - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"})
+            * ignoring (window) group_left () ragmeter:score:lambda{__SELECTOR__}
+          ) * ignoring (window) group_left () ragmeter:score:lambda{__SELECTOR__}
+          * clamp_min(1 - ragmeter:score:count{__SELECTOR__} / ignoring (term) ragmeter:sums:window{__SELECTOR__, term="eligible"}, 0)
+          or 0 * ragmeter:score:count{__SELECTOR__}
+        ),
+        0
+      )
+  - record: ragmeter:score:margin95
+    expr: |-
+      (1.96 + 2.4 / ragmeter:score:count{__SELECTOR__})
+      * sqrt((ragmeter:score:variance{__SELECTOR__} + 0.25 / ragmeter:score:count{__SELECTOR__}) / ragmeter:score:count{__SELECTOR__})
+  - record: ragmeter:score:lower95
+    expr: |-
+      clamp_min(ragmeter:score:estimate{__SELECTOR__} - ragmeter:score:margin95{__SELECTOR__}, 0)
+  - record: ragmeter:score:upper95
+    expr: |-
+      clamp_max(ragmeter:score:estimate{__SELECTOR__} + ragmeter:score:margin95{__SELECTOR__}, 1)
+  - record: ragmeter:drift:drop
+    expr: |-
+      -ragmeter:score:estimate{__SELECTOR__, window!="baseline"} + ignoring (window) group_left () ragmeter:score:estimate{__SELECTOR__, window="baseline"}
+  - record: ragmeter:drift:min_drop
+    expr: |-
+      __MIN_DROP__ * sum without (window) (clamp_max(4 * ragmeter:score:estimate{__SELECTOR__, window="baseline"}, 1))
+  - record: ragmeter:drift:stderr
+    expr: |-
+      sqrt(
+        (
+          ragmeter:score:variance{__SELECTOR__, window!="baseline"} > ignoring (window) group_left () ragmeter:score:variance{__SELECTOR__, window="baseline"}
+          or 0 * ragmeter:score:variance{__SELECTOR__, window!="baseline"} + ignoring (window) group_left () ragmeter:score:variance{__SELECTOR__, window="baseline"}
+        )
+        / (ragmeter:score:count{__SELECTOR__, window!="baseline"} >= 30)
+      )
+  - record: ragmeter:drift:detectable_drop
+    expr: |-
+      clamp_min(
+        4.2 * sqrt(
+          ragmeter:drift:stderr{__SELECTOR__} ^ 2 * (1 + ragmeter:score:count{__SELECTOR__, window!="baseline"} / ignoring (window) group_left () (ragmeter:score:count{__SELECTOR__, window="baseline"} >= 30))
+        ) / ignoring (window) group_left () (ragmeter:drift:min_drop{__SELECTOR__} > 0) + 0.4,
+        1
+      ) * ignoring (window) group_left () ragmeter:drift:min_drop{__SELECTOR__}
+  - record: ragmeter:drift:settled
+    expr: |-
+      label_replace(changes(ragmeter:drift:state{__SELECTOR__}[8m]) == 0, "window", "5m", "", "")
+      or label_replace(changes(ragmeter:drift:state{__SELECTOR__}[18m]) == 0, "window", "15m", "", "")
+      or label_replace(changes(ragmeter:drift:state{__SELECTOR__}[33m]) == 0, "window", "30m", "", "")
+      or label_replace(changes(ragmeter:drift:state{__SELECTOR__}[63m]) == 0, "window", "1h", "", "")
+      or label_replace(changes(ragmeter:drift:state{__SELECTOR__}[123m]) == 0, "window", "2h", "", "")
+      or label_replace(changes(ragmeter:drift:state{__SELECTOR__}[363m]) == 0, "window", "6h", "", "")
+  - record: ragmeter:drift:state
+    expr: |-
+      (
+        # Drift lasts until a window shows that most of the drop is gone.
+        last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) > 0 unless ignoring (window) (
+          -ragmeter:score:estimate{__SELECTOR__, window!="baseline"} + ignoring (window) group_left () ragmeter:score:lower95{__SELECTOR__, window="baseline"} + 3.5 * ragmeter:drift:stderr{__SELECTOR__}
+          < ignoring (window) group_left () (last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) / 2 > ragmeter:drift:min_drop{__SELECTOR__} or ragmeter:drift:min_drop{__SELECTOR__})
+          and ragmeter:drift:settled{__SELECTOR__}
+        )
+        or max without (window) (ragmeter:drift:drop{__SELECTOR__} > ragmeter:drift:detectable_drop{__SELECTOR__} and ragmeter:drift:settled{__SELECTOR__}) unless last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) > 0
+        or 0 * ragmeter:drift:min_drop{__SELECTOR__}
+      )
+      and ragmeter:drift:min_drop{__SELECTOR__}
+      and ignoring (window) present_over_time(ragmeter:score:count{__SELECTOR__, window="5m"}[1d])
+  - record: ragmeter:drift:report
+    expr: |-
+      (
+        (
+          label_replace(ragmeter:score:estimate{__SELECTOR__, window!="baseline"} + ragmeter:drift:drop{__SELECTOR__}, "figure", "baseline", "", "")
+          or label_replace(ragmeter:score:estimate{__SELECTOR__, window!="baseline"}, "figure", "recent", "", "")
+          or label_replace(sum without (term) (ragmeter:sums:window{__SELECTOR__, term="n"}), "figure", "events", "", "")
+        )
+        and ignoring (figure) topk by (namespace, job, pipeline) (
+          1, ragmeter:drift:drop{__SELECTOR__} / ragmeter:drift:detectable_drop{__SELECTOR__} > 1 and ignoring (window) ragmeter:drift:state{__SELECTOR__} > 0
+        )
+        or on (namespace, job, pipeline) ragmeter:drift:report{__SELECTOR__}
+      )
+      and on (namespace, job, pipeline) ragmeter:drift:state{__SELECTOR__} > 0
+  - record: ragmeter:floor:report
+    expr: |-
+      (
+        label_replace(ragmeter:score:estimate{__SELECTOR__, measure="score", window=~"30m|6h"}, "figure", "recent", "", "")
+        or label_replace(sum without (term) (ragmeter:sums:window{__SELECTOR__, term="n"}), "figure", "events", "", "")
+      )
+      and ignoring (figure) bottomk by (namespace, job, pipeline, metric) (
+        1,
+        ragmeter:score:estimate{__SELECTOR__, measure="score", window=~"30m|6h"} + 4 / 1.96 * ragmeter:score:margin95{__SELECTOR__, measure="score", window=~"30m|6h"}
+        < on (namespace, job, pipeline, metric) group_left () max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{__SELECTOR__, kind="floor"})
+        and ragmeter:score:count{__SELECTOR__, measure="score", window=~"30m|6h"} >= 30
+      )
+      # The long window would go on for hours after a fix.
+      unless on (namespace, job, pipeline, metric, measure, method) ragmeter:score:lower95{__SELECTOR__, measure="score", window=~"30m"}
+      > on (namespace, job, pipeline, metric) group_left () max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{__SELECTOR__, kind="floor"})
+- name: __NAME__.traffic
+  interval: 1m
+  rules:
+  - record: ragmeter:events:recent
+    expr: |-
+      sum by (namespace, job, pipeline) (increase(ragmeter_events_total{__SELECTOR__}[15m]))
+      or 0 * sum without (kind) (max_over_time(ragmeter:events:recent{__SELECTOR__, kind="read"}[7d]) > 0)
+    labels:
+      kind: read
+  - record: ragmeter:events:recent
+    expr: |-
+      label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_events_total{__SELECTOR__, outcome="invalid"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"}), "kind", "invalid", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_events_total{__SELECTOR__, outcome="unscorable"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"}), "kind", "unscorable", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_empty_retrievals_total{__SELECTOR__}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"}), "kind", "empty", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_late_events_total{__SELECTOR__}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"}), "kind", "late", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{__SELECTOR__}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"}), "kind", "sampled", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{__SELECTOR__, outcome="judged"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"}), "kind", "judged", "", "")
+      or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{__SELECTOR__, outcome="failed"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"}), "kind", "failed", "", "")
+  - record: ragmeter:events:usual
+    expr: |-
+      sum without (kind) (
+        ragmeter:events:recent{__SELECTOR__, kind="read"} offset 7d
+        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 6d
+        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 5d
+        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 4d
+        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 3d
+        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 2d
+        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 1d
+        or max_over_time(ragmeter:events:recent{__SELECTOR__, kind="read"}[1d])
+      )
+  - record: ragmeter:empty_share:recent
+    expr: |-
+      ragmeter:events:recent{__SELECTOR__, kind="empty"} / ignoring (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"} > 0)
+  - record: ragmeter:empty_share:usual
+    expr: |-
+      sum_over_time(ragmeter:events:recent{__SELECTOR__, kind="empty"}[7d] offset 15m)
+      / ignoring (kind) (sum_over_time(ragmeter:events:recent{__SELECTOR__, kind="read"}[7d] offset 15m) > 0)
