@@ -1,0 +1,1 @@
+"""The two dashboards, built with Grafana's SDK."""
