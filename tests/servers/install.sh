@@ -32,5 +32,12 @@ prometheus() { # needs Debian or Ubuntu, as root
     prometheus prometheus-alertmanager
 }
 
-[ $# -gt 0 ] || set -- kafka collector prometheus
+kubernetes() { # needs micromamba
+  [ -e "$cache/bin/helm" ] && return
+  micromamba create --quiet --yes --prefix "$cache/kubernetes" --override-channels \
+    --channel conda-forge etcd kubernetes-server kubernetes-client kubernetes-helm
+  ln -sf "$cache"/kubernetes/bin/{etcd,kube-apiserver,kubectl,helm} "$cache/bin"
+}
+
+[ $# -gt 0 ] || set -- kafka collector prometheus kubernetes
 for server in "$@"; do "$server"; done

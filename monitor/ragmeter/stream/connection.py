@@ -1,15 +1,80 @@
 """How every consumer and producer reaches the brokers."""
 
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
-from ragmeter.settings.kafka import KafkaSettings
+from aiokafka.conn import AIOKafkaConnection, collect_hosts
+from aiokafka.errors import KafkaError
+
+from ragmeter.settings.base import SettingsError
+from ragmeter.settings.kafka import KafkaSettings, TlsSettings
+
+Address = tuple[str, int]
+
+
+class TlsFileError(SettingsError, KafkaError):  # type: ignore[misc]
+    """A wrong setting at the start. Later it is retried like an outage: files get replaced."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 def client_options(settings: KafkaSettings) -> dict[str, Any]:
+    """Reads the certificates anew, so that a new client has the rotated ones."""
     return {
-        "bootstrap_servers": [server.strip() for server in settings.bootstrap_servers.split(",")],
-        "client_id": "ragmeter",
+        "bootstrap_servers": _servers(settings),
         "request_timeout_ms": 40_000,
         # How soon a new topic or partition is noticed.
         "metadata_max_age_ms": 10_000,
+        **identity(settings),
     }
+
+
+def identity(settings: KafkaSettings) -> dict[str, Any]:
+    options: dict[str, Any] = {"client_id": "ragmeter", "security_protocol": settings.protocol}
+    if settings.uses_tls:
+        options["ssl_context"] = _tls_context(settings.tls)
+    if password := settings.sasl.password:
+        options["sasl_mechanism"] = settings.sasl.mechanism
+        options["sasl_plain_username"] = settings.sasl.username
+        options["sasl_plain_password"] = password.get_secret_value()
+    return options
+
+
+def addresses(settings: KafkaSettings) -> list[Address]:
+    return [(host, port) for host, port, _ in collect_hosts(_servers(settings), randomize=False)]
+
+
+@asynccontextmanager
+async def connect(address: Address, **options: Any) -> AsyncIterator[AIOKafkaConnection]:
+    """A connection to one broker. Unlike a client, it raises what went wrong."""
+    connection = AIOKafkaConnection(*address, **options)
+    await connection.connect()
+    try:
+        yield connection
+    finally:
+        connection.close()
+
+
+def _servers(settings: KafkaSettings) -> list[str]:
+    return [server.strip() for server in settings.bootstrap_servers.split(",")]
+
+
+def _tls_context(tls: TlsSettings) -> ssl.SSLContext:
+    key, expected = "ca_file", "certificates in PEM"
+    try:
+        context = ssl.create_default_context(cafile=tls.ca_file)
+        context.check_hostname = tls.verify_hostname
+        if tls.cert_file:
+            key = "cert_file and key_file"
+            expected = "a certificate and its own key in PEM, and key_password if it is encrypted"
+            # Without a password, OpenSSL would ask for one on the terminal.
+            password = tls.key_password.get_secret_value() if tls.key_password else ""
+            context.load_cert_chain(tls.cert_file, tls.key_file, password)
+    except ssl.SSLError:
+        raise TlsFileError(f"kafka.tls.{key}: expected {expected}") from None
+    except OSError as error:
+        raise TlsFileError(f"kafka.tls.{key}: {error.strerror}") from None
+    return context
