@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from benchmarks import overlap as benchmark
 from ragmeter.scoring import overlap
 from ragmeter.scoring.overlap import verdicts
+from ragmeter.scoring.spelling import respell
 
 # A short answer, a reworded answer, the chunk that they draw on, and another on the same topic.
 LANGUAGES = {
@@ -158,6 +159,12 @@ def test_a_short_answer_is_found(response, chunk):
 )
 def test_part_of_a_word_or_number_is_no_match(response, chunk):
     assert verdicts(response, [chunk], None) == [0]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_every_character_is_spelled_as_its_normal_forms_are(form):
+    pairs = ((chr(point), unicodedata.normalize(form, chr(point))) for point in range(0x30000))
+    assert [one for one, other in pairs if one != other and respell(one) != respell(other)] == []
 
 
 def test_the_question_picks_among_chunks_with_the_same_short_answer():

@@ -7,6 +7,7 @@ one byte and an ideograph three. Punctuation, symbols and white space are each a
 import unicodedata
 
 import numpy as np
+from numpy.typing import NDArray
 
 SPACE = b" "
 _DIGITS = range(48, 58)
@@ -14,6 +15,7 @@ _DIGITS = range(48, 58)
 _CASED_LETTERS = range(64, 128)
 _OTHER_LETTERS = range(128, 255)
 _FIRST_IDEOGRAPH = "\u3400"
+_PADDING = b"\0"
 _UNKNOWN = 0xFF
 _WIDTH = 4
 _UNSPELLED = bytes([_UNKNOWN] * _WIDTH)
@@ -22,14 +24,15 @@ _UNSPELLED = bytes([_UNKNOWN] * _WIDTH)
 def respell(text: str, *, spaces: bool = True) -> bytes:
     if text.isascii():
         return text.encode().translate(_ASCII, b"" if spaces else _ASCII_SPACES)
-    # str.translate would do the same, at ten times the cost.
+    # str.translate would do the same, several times slower.
     points = np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32)
-    spelled = _TABLE.take(points, mode="clip").tobytes()
+    spelled = _NARROW.take(points, mode="clip").tobytes()
     if _UNKNOWN in spelled:
-        for point in np.unique(points[_TABLE.take(points, mode="clip") == _UNSPELLED]).tolist():
-            _TABLE[point] = _spell(chr(point))
-        spelled = _TABLE.take(points, mode="clip").tobytes()
-    return spelled.translate(None, b"\0" if spaces else b"\0" + SPACE)
+        spelled = _WIDE.take(points, mode="clip").tobytes()
+        if _UNKNOWN in spelled:
+            _learn(points)
+            spelled = _WIDE.take(points, mode="clip").tobytes()
+    return spelled.translate(None, _PADDING if spaces else _PADDING + SPACE)
 
 
 def contains_whole(text: bytes, phrase: bytes) -> bool:
@@ -49,6 +52,13 @@ def _run_together(left: int, right: int) -> bool:
     return (
         right in _DIGITS if left in _DIGITS else left in _CASED_LETTERS and right in _CASED_LETTERS
     )
+
+
+def _learn(points: NDArray[np.uint32]) -> None:
+    for point in np.unique(points[_WIDE.take(points, mode="clip") == _UNSPELLED]).tolist():
+        _WIDE[point] = spelling = _spell(chr(point))
+        if len(spelling) <= 1:
+            _NARROW[point] = spelling
 
 
 def _spell(character: str) -> bytes:
@@ -77,5 +87,7 @@ _ASCII = b"".join(_spell(chr(point)) for point in range(128)).ljust(256)
 _ASCII_SPACES = bytes(point for point in range(128) if _spell(chr(point)) == SPACE)
 # Filled as characters turn up, which keeps the import quick. Threads can only write equal values.
 # No letter lies beyond these four planes, so later characters share the last entry.
-_TABLE = np.full(0x40000, _UNSPELLED, f"S{_WIDTH}")
-_TABLE[-1] = b""
+_WIDE = np.full(0x40000, _UNSPELLED, f"S{_WIDTH}")
+_WIDE[-1] = b""
+# Only the spellings of one byte. They are all that most alphabets need, and quicker to look up.
+_NARROW = _WIDE.astype("S1")
