@@ -5,6 +5,7 @@ import math
 import os
 import re
 import time
+import warnings
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -23,6 +24,8 @@ from ragmeter.settings.judge import JudgeSettings, Price
 
 log = logging.getLogger(__name__)
 litellm.suppress_debug_info = True
+# About litellm's own types. The second kind can quote a reply.
+warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier|Pydantic serializer warnings")
 
 SPELLINGS = {"google": "gemini", "ollama": "ollama_chat"}
 CAUSES = {
