@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test test-long lint pins
+.PHONY: demo test test-long lint benchmark pins
 
 demo: .venv/requirements.txt
 	$(BIN)/ragmeter demo
@@ -10,13 +10,22 @@ demo: .venv/requirements.txt
 test: lint
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
-test-long: .venv/requirements-dev.txt
+test-long: .venv/requirements-dev.txt .venv-ragas
 	$(BIN)/pytest -m long --timeout 0 --capture no
 
 lint: .venv/requirements-dev.txt
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+benchmark: .venv/requirements-dev.txt .venv-ragas
+	$(BIN)/python -m benchmarks.throughput
+	$(BIN)/python -m benchmarks.judge
+
+# Ragas has an environment of its own, because its dependencies conflict with ours.
+.venv-ragas: benchmarks/ragas-requirements.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $@
+	$(BIN)/uv pip install --quiet --python $@/bin/python --require-hashes --requirement $<
 
 # Run after changing the dependencies in pyproject.toml.
 pins: $(BIN)/uv

@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 
@@ -11,7 +12,7 @@ from tests.servers.judge import ScriptedJudge
 def pytest_configure():
     """The developer's own settings must not reach a test."""
     for name in list(os.environ):
-        if name.startswith("OTEL_") or (name.startswith("RAGMETER_") and "__" in name):
+        if name.startswith("OTEL_") or re.match("RAGMETER_(?!TEST_)", name):
             del os.environ[name]
 
 

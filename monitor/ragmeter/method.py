@@ -21,6 +21,8 @@ def method_of(settings: Settings, metric: MetricName, pipeline: str) -> str:
     elif metric in metrics.JUDGED:
         parts += [judge.model, prompt.instructions(judge), judge.chunks_per_call]
         parts += [pattern.pattern for pattern in judge.redact]
+        # The combined estimate leans on the overlap score.
+        parts += [overlap.VERSION, metrics.OVERLAP in (scoring.metrics or metrics.ALL)]
         # These decide which events the metric covers.
         parts += [sorted(judge.labels.items()), metric in (scoring.metrics or ())]
     return hashlib.blake2b(repr(parts).encode(), digest_size=4).hexdigest()

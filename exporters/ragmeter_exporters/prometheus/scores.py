@@ -104,6 +104,7 @@ class PipelineSeries(dict[str, MetricSeries]):
             scrape.add("golden_matches", self.golden, pipeline=self.name)
         if self.sample_chance is not None:
             scrape.add("judge_sample_ratio", self.sample_chance, pipeline=self.name)
+        if self._settings.judge.model:
             scrape.add_each("judge_events", self.sampled, "outcome", pipeline=self.name)
         for (metric, reason), count in self.skips.items():
             scrape.add("skips", count, metric=metric, pipeline=self.name, reason=reason)

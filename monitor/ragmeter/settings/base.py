@@ -53,6 +53,8 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 context = {"key": str(key), "nearest": nearest(str(key), cls._keys())}
                 message = "unknown setting; did you mean {nearest}?"
+                if context["nearest"] == key:
+                    message = "nest it under its section instead of using a dot"
                 raise PydanticCustomError("unknown_key", message, context)
         return given
 

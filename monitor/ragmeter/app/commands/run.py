@@ -5,11 +5,14 @@ import logging
 
 from ragmeter.app.monitor import Monitor
 from ragmeter.settings import Settings
+from ragmeter.stream.connection import client_options
 
 log = logging.getLogger(__name__)
 
 
 def run(settings: Settings) -> None:
+    client_options(settings.kafka)  # an unreadable certificate is a wrong setting, not an outage
+
     async def monitor() -> None:
         await Monitor(settings).run()
 

@@ -1,0 +1,49 @@
+"""Times monitors as they work through a topic."""
+
+import re
+import time
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import psutil
+
+from tests.servers.process import get
+
+SCORED = re.compile(r"^ragmeter_events_total\S* (\S+)$", re.MULTILINE)
+
+
+class Speed(NamedTuple):
+    per_second: float
+    per_cpu_second: float
+    resident_mb: list[float]
+
+
+def events_of(monitor):
+    return sum(map(float, SCORED.findall(get(f"{monitor.url}/metrics"))))
+
+
+def work_through(monitors, count, interval=0.2):
+    """The steady speed, from when all monitors have begun until just before the end."""
+    readings = []
+    with ExitStack() as running:
+        for monitor in monitors:
+            running.callback(monitor.launch().kill)
+        processes = [psutil.Process(monitor.process.pid) for monitor in monitors]
+        deadline = time.monotonic() + 900
+        while time.monotonic() < deadline:
+            time.sleep(interval)
+            before = time.perf_counter()
+            cpu = sum(sum(process.cpu_times()[:2]) for process in processes)
+            try:
+                done = [events_of(monitor) for monitor in monitors]
+            except OSError:
+                assert all(m.process.poll() is None for m in monitors), monitors[0].log
+                continue
+            if sum(done) >= count:
+                break
+            if all(done):
+                readings.append((before, cpu, sum(done), processes[0].memory_info().rss / 1e6))
+    assert len(readings) >= 4, "too few events to time"
+    (start, cpu_start, first, _), (end, cpu_end, last, _) = readings[0], readings[-1]
+    events = last - first
+    return Speed(events / (end - start), events / (cpu_end - cpu_start), [r[3] for r in readings])
