@@ -13,18 +13,22 @@ from pathlib import Path
 from langchain_openai import ChatOpenAI
 from ragas import SingleTurnSample
 from ragas.llms import LangchainLLMWrapper
-from ragas.metrics import _context_precision as precision
+from ragas.metrics._context_precision import (
+    IDBasedContextPrecision,
+    LLMContextPrecisionWithReference,
+    NonLLMContextPrecisionWithReference,
+)
 from ragas.metrics._string import DistanceMeasure, NonLLMStringSimilarity
 
 
 def metrics_for(kind, option):
     if kind == "judged":
         model = ChatOpenAI(model="gpt-4o", base_url=option, api_key="none")
-        return [precision.LLMContextPrecisionWithReference(llm=LangchainLLMWrapper(model))]
+        return [LLMContextPrecisionWithReference(llm=LangchainLLMWrapper(model))]
     similarity = NonLLMStringSimilarity(distance_measure=DistanceMeasure(option))
     return [
-        precision.IDBasedContextPrecision(),
-        precision.NonLLMContextPrecisionWithReference(distance_measure=similarity),
+        IDBasedContextPrecision(),
+        NonLLMContextPrecisionWithReference(distance_measure=similarity),
     ]
 
 

@@ -70,6 +70,9 @@ class LitellmModel:
         facts = litellm.model_cost.get(route) or litellm.model_cost.get(self.name) or {}
         local = self.provider.startswith("ollama") and not self.name.endswith("cloud")
         self.price = settings.price or (Price(input=0, output=0) if local else _price(facts))
+        if self.provider.startswith("ollama") and not facts:
+            # Or else litellm asks the server about the model, and blocks the event loop meanwhile.
+            litellm.model_cost[route] = {"litellm_provider": self.provider, "mode": "chat"}
         self.reasons_first = bool(facts.get("supports_reasoning"))
         self._refused: set[str] = set()
         self._options: dict[str, Any] = {
