@@ -103,6 +103,31 @@ async def test_a_fault_is_named(broker, listener, security, said):
     assert WRONG not in message
 
 
+@pytest.mark.parametrize(
+    ("security", "said"),
+    [
+        ({"tls": TRUST, **login(password=WRONG)}, "refused the user name or password"),
+        ({"tls": {"ca_file": "other-ca.crt"}, **login()}, "certificate that is not trusted"),
+    ],
+)
+def test_every_command_names_the_fault_in_time_and_no_secret(broker, tmp_path, security, said):
+    kafka = {"bootstrap_servers": broker.listeners["LOGIN"], **security}
+    monitor = Monitor(tmp_path, broker, "retrieval-events", kafka=kafka).launch()
+    try:
+        wait_for(lambda: said in monitor.log, timeout=15)
+        output = get(f"{monitor.url}/metrics")
+        assert monitor.stop() == 0
+    finally:
+        monitor.kill()
+    for name in ("check", "inspect"):
+        command = [name if part == "run" else part for part in monitor.command]
+        run = subprocess.run(command, capture_output=True, text=True, timeout=15)
+        assert run.returncode == 1
+        assert said in run.stdout + run.stderr
+        output += run.stdout + run.stderr
+    assert security["sasl"]["password"] not in output + monitor.log
+
+
 async def test_the_host_name_is_verified_unless_that_is_switched_off(broker):
     address = broker.listeners["TLS"].replace("127.0.0.1", "localhost")
     assert "another host name" in await diagnose(kafka_settings(address, {"tls": TRUST}))

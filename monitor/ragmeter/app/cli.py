@@ -38,7 +38,14 @@ def main() -> None:
 def with_settings(command: F) -> F:
     """Adds the options that `_settings` takes."""
     file = click.Path(exists=True, dir_okay=False, path_type=Path)
-    config = click.option("--config", type=file, metavar="FILE", help="A YAML file of settings.")
+    config = click.option(
+        "--config",
+        type=file,
+        envvar="RAGMETER_CONFIG",
+        show_envvar=True,
+        metavar="FILE",
+        help="A YAML file of settings.",
+    )
     assignments = click.option(
         "--set",
         "assignments",
@@ -64,6 +71,18 @@ def _seconds(_: click.Context, __: click.Parameter, text: str) -> float:
         return to_seconds(text)
     except ValueError:
         raise click.BadParameter("expected a duration such as 90s, 15m or 2h") from None
+
+
+def _metric(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+    from pydantic import TypeAdapter, ValidationError
+
+    from ragmeter.settings.base import SettingsError
+    from ragmeter.settings.scoring import Metric
+
+    try:
+        return TypeAdapter[str | None](Metric | None).validate_python(name)
+    except ValidationError as error:
+        raise click.BadParameter(str(SettingsError.of(error))) from None
 
 
 @main.command()
@@ -106,6 +125,37 @@ def score(file: BinaryIO, output: str | None, fail_under: tuple[str, ...], **opt
     from ragmeter.app.commands.score import score
 
     raise SystemExit(score(_settings(**options), file, output, fail_under))
+
+
+@main.command()
+@click.option("--prometheus", metavar="URL", help="Also check its target, rules and retention.")
+@click.option("--show-prompt", is_flag=True, help="Print what the judge would be sent.")
+@with_settings
+def check(prometheus: str | None, show_prompt: bool, **options: Any) -> None:
+    """Try the settings and connections, and say which metrics recent events allow."""
+    from ragmeter.app.commands.check import check
+
+    raise SystemExit(check(lambda: _settings(**options), prometheus, show_prompt))
+
+
+@main.command()
+@click.option("--since", default="1h", callback=_seconds, metavar="DURATION", help="[default: 1h]")
+@click.option("--worst", default=20, type=click.IntRange(1, 1000), show_default=True, metavar="N")
+@click.option("--pipeline", metavar="NAME", help="Only this pipeline's events.")
+@click.option(
+    "--metric",
+    callback=_metric,
+    metavar="NAME",
+    help="Rank by this metric, instead of by each event's lowest score.",
+)
+@with_settings
+def inspect(
+    since: float, worst: int, pipeline: str | None, metric: str | None, **options: Any
+) -> None:
+    """Show the worst recent retrievals, with their text and verdicts."""
+    from ragmeter.app.commands.inspect import inspect
+
+    inspect(_settings(**options), since, worst, pipeline, metric)
 
 
 @main.command()

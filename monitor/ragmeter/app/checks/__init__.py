@@ -1,0 +1,1 @@
+"""What `ragmeter check` tries, one system to a module."""

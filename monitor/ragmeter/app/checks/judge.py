@@ -1,0 +1,73 @@
+"""One real call to the judge, on text of our own."""
+
+import asyncio
+
+from ragmeter import metrics
+from ragmeter.events.decode import to_event
+from ragmeter.events.event import Source
+from ragmeter.judge import prompt
+from ragmeter.judge.calls import Caller, Ledger
+from ragmeter.judge.judge import load_model
+from ragmeter.judge.model import JudgeError, Model
+from ragmeter.settings import Settings
+from ragmeter.settings.base import SettingsError
+from ragmeter.settings.judge import JudgeSettings
+from ragmeter_exporters.terminal.findings import Finding
+
+EXAMPLE = to_event(
+    {
+        "user_input": "How long may I keep a borrowed book?",
+        "response": "Three weeks.",
+        "reference": "Three weeks.",
+        "retrieved_contexts": ["Books may be borrowed for three weeks."],
+    },
+    Source(row=1),
+)
+ADVICE = {
+    "unauthorized": "check the provider's key, such as OPENAI_API_KEY, and the account's credit",
+    "model_not_found": "check judge.model, and whether judge.api_base should end in /v1",
+    "rate_limited": "the key is over its quota; wait, or raise the quota",
+    "timeout": "check judge.api_base and the network, or raise judge.timeout",
+    "provider_error": "check judge.api_base, that the provider's key is set, and the network",
+    "bad_request": "check that judge.model is a chat model, and the provider's key",
+    "truncated": "raise judge.reasoning_tokens",
+}
+OTHERWISE = "the reply held no verdict; try another judge.model, or a simpler judge.prompt"
+
+
+async def check_judge(settings: Settings) -> Finding:
+    if not settings.judge.model:
+        return Finding("off", "judge", "set judge.model to have a sample of events judged")
+    try:
+        model = load_model(settings)
+    except SettingsError as error:
+        return Finding("FAIL", "judge", str(error))
+    if not model:
+        return Finding("off", "judge", "scoring.metrics lists no judged metric")
+    from ragmeter.judge.litellm_model import close_connections
+
+    try:
+        return await _call(model, settings.judge)
+    finally:
+        await close_connections()
+
+
+async def _call(model: Model, settings: JudgeSettings) -> Finding:
+    (request,) = prompt.requests(settings, EXAMPLE, metrics.UTILIZATION)
+    ledger = Ledger()
+    try:
+        async with asyncio.timeout(settings.timeout):
+            (verdict,) = await Caller(model, settings, None).verdicts(request, ledger)
+    except (JudgeError, TimeoutError) as error:
+        failures = (call.failure for call in reversed(ledger.calls) if call.failure)
+        cause = error.cause if isinstance(error, JudgeError) else next(failures, "timeout")
+        advice = ADVICE.get(cause, OTHERWISE)
+        return Finding("FAIL", "judge", f"{settings.model}: {cause}; {advice}")
+    seconds = (ledger.calls[-1].end_ns - ledger.calls[-1].start_ns) / 1e9
+    text = f"{settings.model} answered in {seconds:.1f} s for ${ledger.usd:.6f}"
+    if not verdict.relevant:
+        advice = "measure it with `ragmeter calibrate`"
+        return Finding("warn", "judge", f"{text}, but rejected a relevant passage; {advice}")
+    if not model.price:
+        return Finding("warn", "judge", f"{text}, at an assumed price; set judge.price")
+    return Finding("ok", "judge", text)

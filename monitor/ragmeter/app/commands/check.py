@@ -1,0 +1,85 @@
+"""`ragmeter check`."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable
+
+from ragmeter import metrics
+from ragmeter.app.checks.collector import check_collector
+from ragmeter.app.checks.events import Survey
+from ragmeter.app.checks.judge import EXAMPLE, check_judge
+from ragmeter.app.checks.kafka import check_kafka
+from ragmeter.app.checks.prometheus import check_prometheus
+from ragmeter.app.commands.inspect import cheap_scorer
+from ragmeter.judge import prompt
+from ragmeter.settings import Settings
+from ragmeter.settings.base import SettingsError
+from ragmeter.stream.connection import client_options
+from ragmeter_exporters.terminal.findings import Finding
+from ragmeter_exporters.terminal.text import console, plain
+
+
+class Report:
+    """Prints each finding as it is made."""
+
+    def __init__(self) -> None:
+        self.failed = False
+        self._console = console(stderr=False)
+
+    def add(self, *findings: Finding) -> None:
+        for finding in findings:
+            self.failed |= finding.state == "FAIL"
+            self._console.print(finding.line(), soft_wrap=True)
+
+    def add_metrics(self, findings: list[Finding]) -> None:
+        if findings:
+            self._console.print()
+        for finding in findings:
+            self._console.print(finding.line(max(map(len, metrics.ALL))), soft_wrap=True)
+
+    def add_text(self, heading: str, lines: Iterable[str]) -> None:
+        self._console.print(f"\n{heading}", style="bold", soft_wrap=True)
+        for line in lines:
+            self._console.print(plain(line), soft_wrap=True)
+
+
+def check(load: Callable[[], Settings], prometheus: str | None, show_prompt: bool) -> int:
+    """Returns the exit status."""
+    report = Report()
+    try:
+        settings = load()
+        client_options(settings.kafka)
+        survey = Survey(settings, cheap_scorer(settings))
+    except SettingsError as error:
+        report.add(*(Finding("FAIL", "settings", line) for line in str(error).splitlines()))
+        return 2
+    report.add(Finding("ok", "settings", "valid"))
+    # The findings say the same, and the exporter's log can quote a header with a key.
+    logging.disable()
+    asyncio.run(_try_everything(settings, prometheus, survey, report))
+    report.add_metrics(list(survey.by_metric()))
+    if show_prompt:
+        _show_prompt(settings, survey, report)
+    return int(report.failed)
+
+
+async def _try_everything(
+    settings: Settings, prometheus: str | None, survey: Survey, report: Report
+) -> None:
+    findings, cluster = await check_kafka(settings.kafka)
+    report.add(*findings)
+    report.add(await check_judge(settings))
+    report.add(await check_collector())
+    report.add(*await check_prometheus(prometheus))
+    report.add(*await survey.read(cluster))
+
+
+def _show_prompt(settings: Settings, survey: Survey, report: Report) -> None:
+    event, metric = survey.judgeable or (EXAMPLE, metrics.UTILIZATION)
+    about = f"the event at {event.source}" if survey.judgeable else "an example"
+    requests = prompt.requests(settings.judge, event, metric)
+    for number, request in enumerate(requests, 1):
+        lines = []
+        for message in request.messages:
+            lines += [f"[{message['role']}]", *message["content"].split("\n")]
+        report.add_text(f"request {number} of {len(requests)} for {metric} of {about}", lines)

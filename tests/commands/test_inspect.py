@@ -1,0 +1,189 @@
+"""`ragmeter inspect` against a real broker."""
+
+import json
+import re
+import subprocess
+import time
+
+import pytest
+
+from ragmeter.app.commands import inspect as command
+from ragmeter.settings import Settings
+from ragmeter.stream.diagnosis import reach
+from ragmeter.stream.recent import Recent
+from tests.servers.monitor import RAGMETER, Monitor
+from tests.servers.process import free_port, wait_for
+
+AP = "id_based_average_precision"
+
+
+def event(name, ids, **fields):
+    references = {"reference_context_ids": ["a", "b"]}
+    return {"event_id": name, "retrieved_context_ids": list(ids), **references, **fields}
+
+
+def inspect(address, topic, *flags):
+    where = {"bootstrap_servers": address, "topic": topic, "group_id": topic}
+    flags += tuple(f"--set=kafka.{key}={value}" for key, value in where.items())
+    return subprocess.run([RAGMETER, "inspect", *flags], capture_output=True, text=True)
+
+
+def shown(run):
+    assert run.returncode == 0, run.stderr
+    return re.findall(r"^\d\.\d\d \w+  pipeline \S+  event (\S+)", run.stdout, re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def topic(kafka):
+    topic = kafka.topic()
+    kafka.send(topic, [event("old", "xyz")], timestamp=int((time.time() - 7200) * 1000))
+    texts = {
+        "retrieved_contexts": ["Opening hours", "Refunds take a week"],
+        "user_input": "Refund?",
+    }
+    events = [
+        event("perfect", "ab"),
+        event("thin", "axyz"),
+        event("second", "xa", pipeline="support", labels={"index": 7}, **texts),
+        event("third", "xya", pipeline="support"),
+        event("empty", ""),
+        {"event_id": "bare", "retrieved_contexts": ["text"]},
+        b"not an event",
+    ]
+    kafka.send(topic, events)
+    return topic
+
+
+def test_the_worst_come_first_and_offsets_stay(kafka, topic):
+    run = inspect(kafka.address, topic)
+    assert shown(run) == ["empty", "third", "second", "thin", "perfect"]
+    assert run.stderr == "the worst 5 of 5 scored events; 1 had no score; 1 refused\n"
+    lines = [line.strip() for line in run.stdout.splitlines()]
+    first = lines.index(f"0.50 {AP}  pipeline support  event second")
+    assert re.fullmatch(rf"at 20[-\d]+ [:\d]+ UTC  {topic}:\d:\d", lines[first + 1])
+    assert lines[first + 2 : first + 8] == [
+        "labels index=7",
+        "also id_based_context_precision 0.50",
+        "question Refund?",
+        "wanted a, b",
+        "1  no [x] Opening hours",
+        "2 yes [a] Refunds take a week",
+    ]
+    assert "nothing was retrieved" in lines
+    assert kafka.committed(topic, topic) == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (["--since=3h", "--worst=2"], ["empty", "old"]),
+        (["--pipeline=support"], ["third", "second"]),
+        (["--metric=id_based_context_precision"], ["thin", "third", "second", "perfect"]),
+    ],
+)
+def test_choosing_events(kafka, topic, flags, expected):
+    assert shown(inspect(kafka.address, topic, *flags)) == expected
+
+
+def test_a_mistyped_pipeline_brings_up_the_real_ones(kafka, topic):
+    run = inspect(kafka.address, topic, "--pipeline=suport")
+    assert shown(run) == []
+    assert "other pipelines: default, support" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "status", "said"),
+    [
+        ("--metric=context_precison", 2, "did you mean context_precision?"),
+        ("--metric=context_precision", 2, "kafka.results_topic"),
+        ("--since=soon", 2, "expected a duration"),
+        ("--worst=5", 1, "is unreachable"),
+    ],
+)
+def test_errors(flag, status, said):
+    run = inspect(f"127.0.0.1:{free_port()}", "events", flag)
+    assert (run.returncode, run.stdout) == (status, "")
+    assert said in run.stderr
+
+
+def test_text_stays_text_and_short(kafka):
+    topic, text = kafka.topic(), "\x1b[2J[red]:smile:\n\u202e"
+    fields = dict.fromkeys(("pipeline", "user_input", "response", "reference"), text)
+    chunks = [text + "long " * 1000] * 30
+    kafka.send(
+        topic, [event(text, [text], labels={text: text}, retrieved_contexts=chunks, **fields)]
+    )
+    output = inspect(kafka.address, topic).stdout
+    assert output.count(r"\x1b[2J[red]:smile:\n\u202e") == 28
+    assert output.replace("\n", "").isprintable()
+    assert "and 10 more chunks" in output
+    assert output.count("long") < 20 * 60
+
+
+def test_verdicts_come_from_the_results_topic_at_no_cost(kafka, judge_server, tmp_path):
+    topic, results = kafka.topic(), kafka.topic()
+    asked = {"user_input": "Which?", "retrieved_contexts": ["noise", "a useful text"]}
+    judge = judge_server.settings(sample_rate=1)
+    kafka.send(results, [b'"judged" by someone else', None])
+    with Monitor(tmp_path, kafka, topic, kafka={"results_topic": results}, judge=judge):
+        kafka.send(topic, [{"event_id": "e1", **asked}])
+        wait_for(lambda: len(list(kafka.records(results))) == 4)
+    calls = len(judge_server.requests)
+    flags = [f"--set=kafka.results_topic={results}", f"--set=judge={json.dumps(judge)}"]
+    run = inspect(kafka.address, topic, "--metric=context_relevance", *flags)
+    assert shown(run) == ["e1"]
+    assert re.search(
+        r"0.50 context_relevance.*2 yes a useful text\s+judge yes because 1", run.stdout, re.DOTALL
+    )
+    assert len(judge_server.requests) == calls
+
+
+def settings_of(broker, topic):
+    return Settings.of({"kafka": {"bootstrap_servers": broker.address, "topic": topic}})
+
+
+async def ids_in(settings, **limits):
+    recent = Recent(await reach(settings.kafka), "topic", 60, **limits)
+    return [e.event_id async for events, _ in recent.events(settings) for e in events], recent
+
+
+@pytest.fixture(scope="module")
+def large(apache_kafka):
+    """9,000 events in one partition, 1,000 in another, and none in the third."""
+    topic = apache_kafka.topic(3)
+    apache_kafka.send(topic, (event(n, "xa") for n in range(9_000)), partition=0)
+    apache_kafka.send(topic, (event(n, "xa") for n in range(9_000, 10_000)), partition=1)
+    return settings_of(apache_kafka, topic)
+
+
+async def test_slices_cover_each_record_once_and_the_newest_first(large):
+    ids, _ = await ids_in(large)
+    assert sorted(ids) == list(range(10_000))
+    ids, recent = await ids_in(large, slices=1)
+    assert sorted(ids) == [*range(8_100, 9_000), *range(9_900, 10_000)]
+    assert (recent.covered, recent.total) == (1_000, 10_000)
+
+
+def test_it_stops_in_time_and_says_so(large, monkeypatch, capsys):
+    add = command.Ranking.add
+    monkeypatch.setattr(command.Ranking, "add", lambda *given: (time.sleep(0.2), add(*given)))
+    monkeypatch.setattr(command, "EVENTS_SECONDS", 2)
+    command.inspect(large, 3600, 5, None, None)
+    assert re.search(r"looked at only the newest [\d,]+ of 10,000 records", capsys.readouterr().err)
+
+
+async def test_transactions_hide_aborted_events_and_leave_no_gap(apache_kafka):
+    topic = apache_kafka.topic(1)
+    producer = apache_kafka.producer({"transactional.id": topic})
+    producer.init_transactions(60)
+    for name, end in {
+        "kept": producer.commit_transaction,
+        "no": producer.abort_transaction,
+    }.items():
+        producer.begin_transaction()
+        producer.produce(topic, json.dumps(event(name, "a")))
+        producer.flush(60)
+        end(60)
+    ids, recent = await ids_in(settings_of(apache_kafka, topic))
+    assert ids == ["kept"]
+    assert recent.covered == recent.total
