@@ -81,22 +81,30 @@ groups:
       ragmeter:sums:window{job="ragmeter", term=~"yy?|w[yf]+"}
       / ignoring (term) group_left () (ragmeter:sums:window{job="ragmeter", term="w"} or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n"})
       and ignoring (term) ragmeter:score:count{job="ragmeter"}
+  - record: ragmeter:score:cov_yy
+    expr: |-
+      ragmeter:sums:mean{job="ragmeter", term=~"w?yy"}
+      - ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"w?y"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"w?y"}
+  - record: ragmeter:score:cov_yf
+    expr: |-
+      ragmeter:sums:mean{job="ragmeter", term=~"w?yf"}
+      - ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"w?y"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"w?f"}
+  - record: ragmeter:score:cov_ff
+    expr: |-
+      ragmeter:sums:mean{job="ragmeter", term=~"w?ff"}
+      - ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"w?f"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"w?f"}
   - record: ragmeter:score:lambda
     expr: |-
       avg without (window) (
-        clamp(
-          (ragmeter:sums:mean{job="ragmeter", term="wyf"} - ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wy"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"})
-          / ((ragmeter:sums:mean{job="ragmeter", term="wff"} - ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"}) > 0.0001),
-          0, 1
-        )
+        clamp(ragmeter:score:cov_yf{job="ragmeter"} / (ragmeter:score:cov_ff{job="ragmeter"} > 0.0001), 0, 1)
         and ragmeter:score:count{job="ragmeter", window=~"6h|baseline"} >= 30
       )
   - record: ragmeter:score:estimate
     expr: |-
       clamp(
-        ragmeter:sums:mean{job="ragmeter", term="wy"} + ignoring (term) (
+        ragmeter:sums:mean{job="ragmeter", term=~"wy"} + ignoring (term) (
           ragmeter:sums:window{job="ragmeter", term="f"} / ignoring (term) (ragmeter:sums:window{job="ragmeter", term="eligible"} > 0)
-          - ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"}
+          - ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"wf"}
         ) * ignoring (window) group_left () ragmeter:score:lambda{job="ragmeter"}
         or sum without (term) (ragmeter:sums:mean{job="ragmeter", term=~"w?y"}),
         0, 1
@@ -104,13 +112,9 @@ groups:
   - record: ragmeter:score:variance
     expr: |-
       clamp_min(
-        (ragmeter:sums:mean{job="ragmeter", term=~"w?yy"} - ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"w?y"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term=~"w?y"})
-        - (
-          (
-            2 * (ragmeter:sums:mean{job="ragmeter", term="wyf"} - ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wy"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"})
-            - (ragmeter:sums:mean{job="ragmeter", term="wff"} - ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"} * ignoring (term) ragmeter:sums:mean{job="ragmeter", term="wf"})
-            * ignoring (window) group_left () ragmeter:score:lambda{job="ragmeter"}
-          ) * ignoring (window) group_left () ragmeter:score:lambda{job="ragmeter"}
+        ragmeter:score:cov_yy{job="ragmeter"} - (
+          (2 * ragmeter:score:cov_yf{job="ragmeter"} - ragmeter:score:cov_ff{job="ragmeter"} * ignoring (window) group_left () ragmeter:score:lambda{job="ragmeter"})
+          * ignoring (window) group_left () ragmeter:score:lambda{job="ragmeter"}
           * clamp_min(1 - ragmeter:score:count{job="ragmeter"} / ignoring (term) ragmeter:sums:window{job="ragmeter", term="eligible"}, 0)
           or 0 * ragmeter:score:count{job="ragmeter"}
         ),
@@ -131,7 +135,7 @@ groups:
       -ragmeter:score:estimate{job="ragmeter", window!="baseline"} + ignoring (window) group_left () ragmeter:score:estimate{job="ragmeter", window="baseline"}
   - record: ragmeter:drift:min_drop
     expr: |-
-      0.05 * sum without (window) (clamp_max(4 * ragmeter:score:estimate{job="ragmeter", window="baseline"}, 1))
+      0.05 * sum without (window) (clamp_max(ragmeter:score:estimate{job="ragmeter", window="baseline"} / 0.25, 1))
   - record: ragmeter:drift:stderr
     expr: |-
       sqrt(
@@ -143,12 +147,11 @@ groups:
       )
   - record: ragmeter:drift:detectable_drop
     expr: |-
-      clamp_min(
-        4.2 * sqrt(
-          ragmeter:drift:stderr{job="ragmeter"} ^ 2 * (1 + ragmeter:score:count{job="ragmeter", window!="baseline"} / ignoring (window) group_left () (ragmeter:score:count{job="ragmeter", window="baseline"} >= 30))
-        ) / ignoring (window) group_left () (ragmeter:drift:min_drop{job="ragmeter"} > 0) + 0.4,
-        1
-      ) * ignoring (window) group_left () ragmeter:drift:min_drop{job="ragmeter"}
+      sqrt(
+        (4.2 * ragmeter:drift:stderr{job="ragmeter"}) ^ 2
+        * (1 + ragmeter:score:count{job="ragmeter", window!="baseline"} / ignoring (window) group_left () (ragmeter:score:count{job="ragmeter", window="baseline"} >= 30))
+        + ignoring (window) group_left () ragmeter:drift:min_drop{job="ragmeter"} ^ 2
+      )
   - record: ragmeter:drift:settled
     expr: |-
       label_replace(changes(ragmeter:drift:state{job="ragmeter"}[8m]) == 0, "window", "5m", "", "")
@@ -159,18 +162,18 @@ groups:
       or label_replace(changes(ragmeter:drift:state{job="ragmeter"}[363m]) == 0, "window", "6h", "", "")
   - record: ragmeter:drift:state
     expr: |-
-      (
-        # Drift lasts until a window shows that most of the drop is gone.
-        last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) > 0 unless ignoring (window) (
-          -ragmeter:score:estimate{job="ragmeter", window!="baseline"} + ignoring (window) group_left () ragmeter:score:lower95{job="ragmeter", window="baseline"} + 3.5 * ragmeter:drift:stderr{job="ragmeter"}
-          < ignoring (window) group_left () (last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) / 2 > ragmeter:drift:min_drop{job="ragmeter"} or ragmeter:drift:min_drop{job="ragmeter"})
-          and ragmeter:drift:settled{job="ragmeter"}
-        )
-        or max without (window) (ragmeter:drift:drop{job="ragmeter"} > ragmeter:drift:detectable_drop{job="ragmeter"} and ragmeter:drift:settled{job="ragmeter"}) unless last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) > 0
-        or 0 * ragmeter:drift:min_drop{job="ragmeter"}
-      )
+      # Drift lasts while its method is in use, until a window shows that the drop is gone.
+      last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) > 0
       and ragmeter:drift:min_drop{job="ragmeter"}
       and ignoring (window) present_over_time(ragmeter:score:count{job="ragmeter", window="5m"}[1d])
+      unless ignoring (window) (
+        -ragmeter:score:estimate{job="ragmeter", window!="baseline"} + ignoring (window) group_left () ragmeter:score:lower95{job="ragmeter", window="baseline"} + 3.5 * ragmeter:drift:stderr{job="ragmeter"}
+        < ignoring (window) group_left () (last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) / 2 > 0.75 * ragmeter:drift:min_drop{job="ragmeter"} or 0.75 * ragmeter:drift:min_drop{job="ragmeter"})
+        and ragmeter:drift:settled{job="ragmeter"}
+      )
+      or 0 * (last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) > 0)
+      or max without (window) (ragmeter:drift:drop{job="ragmeter"} > ragmeter:drift:detectable_drop{job="ragmeter"} and ragmeter:drift:settled{job="ragmeter"})
+      or 0 * ragmeter:drift:min_drop{job="ragmeter"}
   - record: ragmeter:drift:report
     expr: |-
       (

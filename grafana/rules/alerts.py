@@ -199,10 +199,10 @@ def silence_alerts(o: Options) -> list[Alert]:
             "RagmeterGoldenSetBroken",
             by=INSTALL,
             expr=f"count by ({INSTALL}) ({o.series('ragmeter_golden_set_ok')} == 0)",
-            summary="The golden set's file cannot be read.",
+            summary="The golden set's file is broken.",
             description=(
-                "{value:count} of ragmeter's replicas cannot read the golden set's file and go "
-                "on with the last good one. The log says why."
+                "{value:count} of ragmeter's replicas cannot read all of the golden set's file. "
+                "The log says why."
             ),
         ),
         Alert(

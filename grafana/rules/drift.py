@@ -19,14 +19,13 @@ from grafana.rules.options import (
 
 # The window whose sums are set aside, end to end, to make up the baseline.
 SLICE = "15m"
-# A drop must exceed this many standard errors, on top of the share of the minimum drop that
-# healthy traffic may wander by in a day.
+# Standard errors that show a drop, its end, and a mean below its floor. Every window is tested
+# each minute, so these are far above the 2 that would do for a single look.
 DETECT_Z = 4.2
-WANDER = 0.4
-# A low score needs a drop of only this many minimum drops, as a share of its baseline.
-RELATIVE = 4
 RECOVER_Z = 3.5
 FLOOR_Z = 4
+# Below this baseline the minimum drop shrinks in proportion, so that low scores can drift too.
+LOW_SCORE = 0.25
 # How long the baseline's freeze and the state of drift outlast a stopped Prometheus.
 MEMORY = 2 * HOUR
 
@@ -104,7 +103,8 @@ def drift(o: Options) -> list[Rule]:
         record("ragmeter:drift:drop", f"-{recent('estimate')} + {each} {usual('estimate')}"),
         record(
             "ragmeter:drift:min_drop",
-            f"{o.min_drop} * sum without (window) (clamp_max({RELATIVE} * {usual('estimate')}, 1))",
+            f"{o.min_drop} * sum without (window) "
+            f"(clamp_max({usual('estimate')} / {LOW_SCORE}, 1))",
         ),
         record(
             "ragmeter:drift:stderr",
@@ -121,13 +121,14 @@ def drift(o: Options) -> list[Rule]:
         ),
         record(
             "ragmeter:drift:detectable_drop",
+            # Noise and the minimum drop combine, as otherwise noise on top of a harmless daily
+            # swing would pass both.
             f"""
-            clamp_min(
-              {DETECT_Z} * sqrt(
-                {noise} ^ 2 * (1 + {recent("count")} / {each} ({usual("count")} >= {MIN_COUNT}))
-              ) / {each} ({least} > 0) + {WANDER},
-              1
-            ) * {each} {least}
+            sqrt(
+              ({DETECT_Z} * {noise}) ^ 2
+              * (1 + {recent("count")} / {each} ({usual("count")} >= {MIN_COUNT}))
+              + {each} {least} ^ 2
+            )
             """,
         ),
         # A window counts only if it began after drift last started or ended. Otherwise the
@@ -136,18 +137,18 @@ def drift(o: Options) -> list[Rule]:
         record(
             "ragmeter:drift:state",
             f"""
-            (
-              # Drift lasts until a window shows that most of the drop is gone.
-              {before} > 0 unless ignoring (window) (
-                -{recent("estimate")} + {each} {usual("lower95")} + {RECOVER_Z} * {noise}
-                < {each} ({before} / 2 > {least} or {least})
-                and {settled}
-              )
-              or max without (window) ({drop} > {detectable} and {settled}) unless {before} > 0
-              or 0 * {least}
-            )
+            # Drift lasts while its method is in use, until a window shows that the drop is gone.
+            {before} > 0
             and {least}
             and ignoring (window) present_over_time({scored}[{o.time(DAY)}])
+            unless ignoring (window) (
+              -{recent("estimate")} + {each} {usual("lower95")} + {RECOVER_Z} * {noise}
+              < {each} ({before} / 2 > 0.75 * {least} or 0.75 * {least})
+              and {settled}
+            )
+            or 0 * ({before} > 0)
+            or max without (window) ({drop} > {detectable} and {settled})
+            or 0 * {least}
             """,
         ),
         record(

@@ -12,6 +12,8 @@ SHORTEST, *_, LONGEST = WINDOWS
 STEP = 3
 # Fewer effective scores than this say too little about their own variance.
 MIN_COUNT = 30
+# y is the score, and f the overlap score of a judged event.
+PAIRS = ["yy", "yf", "ff"]
 
 
 def window_sums(o: Options) -> list[Rule]:
@@ -40,18 +42,20 @@ def estimates(o: Options) -> list[Rule]:
         return o.series("ragmeter:sums:window", term=term)
 
     def mean(term: str) -> str:
-        return o.series("ragmeter:sums:mean", f'term{"=~" if "?" in term else "="}"{term}"')
+        return o.series("ragmeter:sums:mean", f'term=~"{term}"')
 
-    def covariance(ab: str, a: str, b: str) -> str:
-        return f"({mean(ab)} - ignoring (term) {mean(a)} * ignoring (term) {mean(b)})"
+    def covariance(pair: str) -> Rule:
+        product, first, second = (mean(f"w?{term}") for term in [pair, *pair])
+        expr = f"{product}\n- ignoring (term) {first} * ignoring (term) {second}"
+        return record(f"ragmeter:score:cov_{pair}", expr)
 
     count, slope, estimate, variance, margin = (
         o.series(f"ragmeter:score:{name}")
         for name in ["count", "lambda", "estimate", "variance", "margin95"]
     )
+    yy, yf, ff = (o.series(f"ragmeter:score:cov_{pair}") for pair in PAIRS)
     running = o.series("ragmeter:sums:per_minute", term="n")
     long_windows = o.series("ragmeter:score:count", f'window=~"{LONGEST}|baseline"')
-    cov, var_f = covariance("wyf", "wy", "wf"), covariance("wff", "wf", "wf")
     times_lambda = f"* ignoring (window) group_left () {slope}"
     return [
         record(
@@ -76,15 +80,12 @@ def estimates(o: Options) -> list[Rule]:
             and ignoring (term) {count}
             """,
         ),
+        *map(covariance, PAIRS),
         record(
             "ragmeter:score:lambda",
             f"""
             avg without (window) (
-              clamp(
-                {cov}
-                / ({var_f} > 0.0001),
-                0, 1
-              )
+              clamp({yf} / ({ff} > 0.0001), 0, 1)
               and {long_windows} >= {MIN_COUNT}
             )
             """,
@@ -106,13 +107,9 @@ def estimates(o: Options) -> list[Rule]:
             "ragmeter:score:variance",
             f"""
             clamp_min(
-              {covariance("w?yy", "w?y", "w?y")}
-              - (
-                (
-                  2 * {cov}
-                  - {var_f}
-                  {times_lambda}
-                ) {times_lambda}
+              {yy} - (
+                (2 * {yf} - {ff} {times_lambda})
+                {times_lambda}
                 * clamp_min(1 - {count} / ignoring (term) {total("eligible")}, 0)
                 or 0 * {count}
               ),

@@ -31,7 +31,7 @@ def annotations(alert: Alert, o: Options, dialect: Dialect) -> dict[str, str]:
 
     variables = "&".join(
         f"var-{label}={{{{ $labels.{label} | urlquery }}}}"
-        for label in ["job", "pipeline"]
+        for label in ["namespace", "job", "pipeline"]
         if label in alert.by
     )
     return {

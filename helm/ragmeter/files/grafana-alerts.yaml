@@ -71,7 +71,7 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterprecisiondrift
   - uid: __NAME__-57574a2a
     title: RagmeterPrecisionBelowThreshold
@@ -127,7 +127,7 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, the mean of {{ $labels.metric }} is {{ $values.value.Value | printf "%.2f" }}, below its floor of {{ $values.floor.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.events.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterprecisionbelowthreshold
   - uid: __NAME__-4f40df52
     title: RagmeterEmptyRetrievalsRising
@@ -185,7 +185,7 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, the share of empty retrievals rose from {{ $values.usual.Value | humanizePercentage }} to {{ $values.value.Value | humanizePercentage }}, on {{ $values.read.Value | printf "%.0f" }} events in 15m. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-quality?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeteremptyretrievalsrising
   - uid: __NAME__-4bd9a692
     title: RagmeterNoEvents
@@ -221,7 +221,7 @@ groups:
       description: |-
         Events from pipeline {{ $labels.pipeline }} fell from the {{ $values.value.Value | printf "%.0f" }} in 15m that are usual at this hour to none, so its retrieval is not watched.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeternoevents
   - uid: __NAME__-ace21514
     title: RagmeterEventsUnscorable
@@ -266,7 +266,7 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} events in 15m lacked the fields for any metric. `ragmeter check` says which.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetereventsunscorable
   - uid: __NAME__-64930439
     title: RagmeterEventsLate
@@ -311,7 +311,7 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} events in 15m were older than kafka.max_event_age, so quality alerts ignore them.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetereventslate
   - uid: __NAME__-30701e3d
     title: RagmeterEventsInvalid
@@ -355,7 +355,7 @@ groups:
       description: |-
         {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} records in 15m were not valid events. `ragmeter check` says why.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetereventsinvalid
   - uid: __NAME__-9530c975
     title: RagmeterJudgeFailing
@@ -402,7 +402,7 @@ groups:
       description: |-
         The judge gave verdicts on {{ $values.value.Value | printf "%.0f" }} of the {{ $values.sampled.Value | printf "%.0f" }} events sampled in 15m. `ragmeter check` tries it and shows the error.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterjudgefailing
   - uid: __NAME__-85a4535d
     title: RagmeterConsumerBehind
@@ -436,7 +436,7 @@ groups:
       description: |-
         {{ $values.value.Value | printf "%.0f" }} records are waiting, more than ragmeter read in 5m.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterconsumerbehind
   - uid: __NAME__-9dcfb0ce
     title: RagmeterBrokerUnreachable
@@ -469,7 +469,7 @@ groups:
       description: |-
         Kafka does not answer {{ $values.value.Value | printf "%.0f" }} of ragmeter's replicas.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterbrokerunreachable
   - uid: __NAME__-50928682
     title: RagmeterGoldenSetBroken
@@ -498,11 +498,11 @@ groups:
     labels:
       severity: warning
     annotations:
-      summary: The golden set's file cannot be read.
+      summary: The golden set's file is broken.
       description: |-
-        {{ $values.value.Value | printf "%.0f" }} of ragmeter's replicas cannot read the golden set's file and go on with the last good one. The log says why.
+        {{ $values.value.Value | printf "%.0f" }} of ragmeter's replicas cannot read all of the golden set's file. The log says why.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetergoldensetbroken
   - uid: __NAME__-5befc334
     title: RagmeterMonitorDown
@@ -537,5 +537,5 @@ groups:
       description: Prometheus reaches no replica of ragmeter, so retrieval is not
         watched.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetermonitordown

@@ -81,22 +81,30 @@ groups:
       ragmeter:sums:window{__SELECTOR__, term=~"yy?|w[yf]+"}
       / ignoring (term) group_left () (ragmeter:sums:window{__SELECTOR__, term="w"} or ignoring (term) ragmeter:sums:window{__SELECTOR__, term="n"})
       and ignoring (term) ragmeter:score:count{__SELECTOR__}
+  - record: ragmeter:score:cov_yy
+    expr: |-
+      ragmeter:sums:mean{__SELECTOR__, term=~"w?yy"}
+      - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"w?y"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"w?y"}
+  - record: ragmeter:score:cov_yf
+    expr: |-
+      ragmeter:sums:mean{__SELECTOR__, term=~"w?yf"}
+      - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"w?y"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"w?f"}
+  - record: ragmeter:score:cov_ff
+    expr: |-
+      ragmeter:sums:mean{__SELECTOR__, term=~"w?ff"}
+      - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"w?f"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"w?f"}
   - record: ragmeter:score:lambda
     expr: |-
       avg without (window) (
-        clamp(
-          (ragmeter:sums:mean{__SELECTOR__, term="wyf"} - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wy"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"})
-          / ((ragmeter:sums:mean{__SELECTOR__, term="wff"} - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"}) > 0.0001),
-          0, 1
-        )
+        clamp(ragmeter:score:cov_yf{__SELECTOR__} / (ragmeter:score:cov_ff{__SELECTOR__} > 0.0001), 0, 1)
         and ragmeter:score:count{__SELECTOR__, window=~"6h|baseline"} >= 30
       )
   - record: ragmeter:score:estimate
     expr: |-
       clamp(
-        ragmeter:sums:mean{__SELECTOR__, term="wy"} + ignoring (term) (
+        ragmeter:sums:mean{__SELECTOR__, term=~"wy"} + ignoring (term) (
           ragmeter:sums:window{__SELECTOR__, term="f"} / ignoring (term) (ragmeter:sums:window{__SELECTOR__, term="eligible"} > 0)
-          - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"}
+          - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"wf"}
         ) * ignoring (window) group_left () ragmeter:score:lambda{__SELECTOR__}
         or sum without (term) (ragmeter:sums:mean{__SELECTOR__, term=~"w?y"}),
         0, 1
@@ -104,13 +112,9 @@ groups:
   - record: ragmeter:score:variance
     expr: |-
       clamp_min(
-        (ragmeter:sums:mean{__SELECTOR__, term=~"w?yy"} - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"w?y"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term=~"w?y"})
-        - (
-          (
-            2 * (ragmeter:sums:mean{__SELECTOR__, term="wyf"} - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wy"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"})
-            - (ragmeter:sums:mean{__SELECTOR__, term="wff"} - ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"} * ignoring (term) ragmeter:sums:mean{__SELECTOR__, term="wf"})
-            * ignoring (window) group_left () ragmeter:score:lambda{__SELECTOR__}
-          ) * ignoring (window) group_left () ragmeter:score:lambda{__SELECTOR__}
+        ragmeter:score:cov_yy{__SELECTOR__} - (
+          (2 * ragmeter:score:cov_yf{__SELECTOR__} - ragmeter:score:cov_ff{__SELECTOR__} * ignoring (window) group_left () ragmeter:score:lambda{__SELECTOR__})
+          * ignoring (window) group_left () ragmeter:score:lambda{__SELECTOR__}
           * clamp_min(1 - ragmeter:score:count{__SELECTOR__} / ignoring (term) ragmeter:sums:window{__SELECTOR__, term="eligible"}, 0)
           or 0 * ragmeter:score:count{__SELECTOR__}
         ),
@@ -131,7 +135,7 @@ groups:
       -ragmeter:score:estimate{__SELECTOR__, window!="baseline"} + ignoring (window) group_left () ragmeter:score:estimate{__SELECTOR__, window="baseline"}
   - record: ragmeter:drift:min_drop
     expr: |-
-      __MIN_DROP__ * sum without (window) (clamp_max(4 * ragmeter:score:estimate{__SELECTOR__, window="baseline"}, 1))
+      __MIN_DROP__ * sum without (window) (clamp_max(ragmeter:score:estimate{__SELECTOR__, window="baseline"} / 0.25, 1))
   - record: ragmeter:drift:stderr
     expr: |-
       sqrt(
@@ -143,12 +147,11 @@ groups:
       )
   - record: ragmeter:drift:detectable_drop
     expr: |-
-      clamp_min(
-        4.2 * sqrt(
-          ragmeter:drift:stderr{__SELECTOR__} ^ 2 * (1 + ragmeter:score:count{__SELECTOR__, window!="baseline"} / ignoring (window) group_left () (ragmeter:score:count{__SELECTOR__, window="baseline"} >= 30))
-        ) / ignoring (window) group_left () (ragmeter:drift:min_drop{__SELECTOR__} > 0) + 0.4,
-        1
-      ) * ignoring (window) group_left () ragmeter:drift:min_drop{__SELECTOR__}
+      sqrt(
+        (4.2 * ragmeter:drift:stderr{__SELECTOR__}) ^ 2
+        * (1 + ragmeter:score:count{__SELECTOR__, window!="baseline"} / ignoring (window) group_left () (ragmeter:score:count{__SELECTOR__, window="baseline"} >= 30))
+        + ignoring (window) group_left () ragmeter:drift:min_drop{__SELECTOR__} ^ 2
+      )
   - record: ragmeter:drift:settled
     expr: |-
       label_replace(changes(ragmeter:drift:state{__SELECTOR__}[8m]) == 0, "window", "5m", "", "")
@@ -159,18 +162,18 @@ groups:
       or label_replace(changes(ragmeter:drift:state{__SELECTOR__}[363m]) == 0, "window", "6h", "", "")
   - record: ragmeter:drift:state
     expr: |-
-      (
-        # Drift lasts until a window shows that most of the drop is gone.
-        last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) > 0 unless ignoring (window) (
-          -ragmeter:score:estimate{__SELECTOR__, window!="baseline"} + ignoring (window) group_left () ragmeter:score:lower95{__SELECTOR__, window="baseline"} + 3.5 * ragmeter:drift:stderr{__SELECTOR__}
-          < ignoring (window) group_left () (last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) / 2 > ragmeter:drift:min_drop{__SELECTOR__} or ragmeter:drift:min_drop{__SELECTOR__})
-          and ragmeter:drift:settled{__SELECTOR__}
-        )
-        or max without (window) (ragmeter:drift:drop{__SELECTOR__} > ragmeter:drift:detectable_drop{__SELECTOR__} and ragmeter:drift:settled{__SELECTOR__}) unless last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) > 0
-        or 0 * ragmeter:drift:min_drop{__SELECTOR__}
-      )
+      # Drift lasts while its method is in use, until a window shows that the drop is gone.
+      last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) > 0
       and ragmeter:drift:min_drop{__SELECTOR__}
       and ignoring (window) present_over_time(ragmeter:score:count{__SELECTOR__, window="5m"}[1d])
+      unless ignoring (window) (
+        -ragmeter:score:estimate{__SELECTOR__, window!="baseline"} + ignoring (window) group_left () ragmeter:score:lower95{__SELECTOR__, window="baseline"} + 3.5 * ragmeter:drift:stderr{__SELECTOR__}
+        < ignoring (window) group_left () (last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) / 2 > 0.75 * ragmeter:drift:min_drop{__SELECTOR__} or 0.75 * ragmeter:drift:min_drop{__SELECTOR__})
+        and ragmeter:drift:settled{__SELECTOR__}
+      )
+      or 0 * (last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) > 0)
+      or max without (window) (ragmeter:drift:drop{__SELECTOR__} > ragmeter:drift:detectable_drop{__SELECTOR__} and ragmeter:drift:settled{__SELECTOR__})
+      or 0 * ragmeter:drift:min_drop{__SELECTOR__}
   - record: ragmeter:drift:report
     expr: |-
       (
