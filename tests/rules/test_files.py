@@ -3,10 +3,14 @@
 import subprocess
 
 import pytest
+import yaml
+from click.testing import CliRunner
 
-from grafana.rules.__main__ import COMMITTED
+from grafana.rules.__main__ import COMMITTED, ROOT, main
+from grafana.rules.alerts import alerts
 from grafana.rules.files import render
-from tests.servers.process import program
+from grafana.rules.options import Options
+from tests.servers.prometheus import tool
 
 PLAIN, CHART = COMMITTED
 
@@ -19,5 +23,34 @@ def test_committed_files_are_fresh(folder):
 
 def test_promtool_accepts_the_rules():
     files = [PLAIN / "recording-rules.yaml", PLAIN / "prometheus-alerts.yaml"]
-    command = [program("promtool", "prometheus"), "check", "rules", "--lint-fatal", *files]
+    command = [tool("promtool"), "check", "rules", "--lint-fatal", *files]
     subprocess.run(command, check=True)
+
+
+def test_replacing_the_charts_tokens_gives_what_the_generator_would(tmp_path):
+    choices = {
+        "selector": 'job="team/rag", namespace="prod"',
+        "min-drop": "0.1",
+        "grafana-url": "https://grafana.example.com/sub",
+        "runbook-url": "https://wiki.example.com/ragmeter?view=1",
+        "datasource-uid": "mimir",
+    }
+    flags = [f"--{name}={value}" for name, value in choices.items()]
+    assert CliRunner().invoke(main, [f"--output={tmp_path}", *flags]).exit_code == 0
+    for name in render(Options()):
+        text = (CHART / name).read_text()
+        for choice, value in (choices | {"name": "ragmeter"}).items():
+            text = text.replace(f"__{choice.upper().replace('-', '_')}__", value)
+        assert yaml.safe_load(text) == yaml.safe_load((tmp_path / name).read_text())
+
+
+def test_options_never_reach_the_committed_files():
+    result = CliRunner().invoke(main, ["--min-drop=0.1"])
+    assert result.exit_code == 2
+    assert "--output" in result.output
+
+
+@pytest.mark.parametrize("alert", alerts(Options()), ids=lambda alert: alert.name)
+def test_each_alert_is_in_the_manual_and_the_runbook(alert):
+    assert f"`{alert.name}`" in (ROOT / "docs/alerts.md").read_text()
+    assert f"\n## {alert.name}\n" in (ROOT / "docs/runbook.md").read_text()

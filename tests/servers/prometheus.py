@@ -1,6 +1,7 @@
-"""A Prometheus server."""
+"""A Prometheus server. With RAGMETER_TEST_PROMETHEUS=3, the one from install-prometheus3.sh."""
 
 import json
+import os
 from urllib.parse import urlencode
 
 import yaml
@@ -8,10 +9,15 @@ import yaml
 from tests.servers.process import Server, free_port, get, program
 
 
+def tool(name):
+    """The path of `prometheus` or `promtool`."""
+    return program(name + os.getenv("RAGMETER_TEST_PROMETHEUS", ""), "prometheus")
+
+
 class Prometheus(Server):
     """Scrapes `targets` each second as job `ragmeter`, with its data in `folder`/prometheus."""
 
-    def __init__(self, folder, targets=(), config=None, flags=(), binary="prometheus"):
+    def __init__(self, folder, targets=(), config=None, flags=()):
         address = f"127.0.0.1:{free_port()}"
         self.url = f"http://{address}"
         job = {"job_name": "ragmeter", "static_configs": [{"targets": list(targets)}]}
@@ -21,7 +27,7 @@ class Prometheus(Server):
         }
         (folder / "prometheus.yaml").write_text(yaml.safe_dump(defaults | (config or {})))
         command = [
-            program(binary, binary),
+            tool("prometheus"),
             f"--config.file={folder / 'prometheus.yaml'}",
             f"--storage.tsdb.path={folder / 'prometheus'}",
             f"--web.listen-address={address}",

@@ -1,0 +1,239 @@
+"""Each alert fires with the right words when it should, and is silent when it should not."""
+
+from dataclasses import dataclass, field
+from urllib.parse import urlencode
+
+import pytest
+import yaml
+
+from grafana.rules.alerts import alerts
+from grafana.rules.options import DAY, Options
+from tests.rules.promtool import GENERATED, run, shipped
+from tests.rules.series import METRIC, counter, events, gauge, scores
+
+ALERTS = {alert.name.removeprefix("Ragmeter"): alert for alert in alerts(Options())}
+GRAFANA = yaml.safe_load((GENERATED / "grafana-alerts.yaml").read_text())["groups"][0]["rules"]
+SUPPORT = {"pipeline": "support"}
+INSPECT = "See the worst retrievals with: ragmeter inspect --pipeline='support'"
+UP = gauge("up", (200, 1))
+FLOOR = gauge("ragmeter_score_threshold", (200, 0.5), metric=METRIC, kind="floor", **SUPPORT)
+
+
+@dataclass
+class Firing:
+    series: dict
+    minute: int
+    summary: str
+    description: str
+    labels: dict = field(default_factory=dict)
+
+
+def judge_events(outcome, rate):
+    return counter("judge_events", (60, rate), outcome=outcome, **SUPPORT)
+
+
+def lag(*phases):
+    return gauge("ragmeter_consumer_lag_records", *phases, topic="events", partition="0")
+
+
+FIRING = {
+    "PrecisionDrift": Firing(
+        scores((60, 0.8), (20, 0.5)),
+        80,
+        "Retrieval got worse in pipeline support.",
+        f"In pipeline support, the mean score of {METRIC} fell from 0.80 to 0.50, on 9000 events "
+        f"in 15m. {INSPECT}",
+        SUPPORT,
+    ),
+    "PrecisionBelowThreshold": Firing(
+        scores((32, 0.4)) | FLOOR,
+        32,
+        f"{METRIC} is below its floor in pipeline support.",
+        f"In pipeline support, the mean of {METRIC} is 0.40, below its floor of 0.50, on 18000 "
+        f"events in 30m. {INSPECT}",
+        SUPPORT | {"metric": METRIC},
+    ),
+    "EmptyRetrievalsRising": Firing(
+        events((75, 100)) | counter("empty_retrievals", (60, 2), (15, 30), **SUPPORT),
+        75,
+        "More retrievals come back empty in pipeline support.",
+        "In pipeline support, the share of empty retrievals rose from 2% to 30%, on 1500 events "
+        f"in 15m. {INSPECT}",
+        SUPPORT,
+    ),
+    "NoEvents": Firing(
+        events((60, 10)) | UP,
+        95,
+        "Pipeline support has stopped sending events.",
+        "Events from pipeline support fell from the 150 in 15m that are usual at this hour to "
+        "none, so its retrieval is not watched.",
+        SUPPORT,
+    ),
+    "EventsUnscorable": Firing(
+        events((30, 2)) | events((30, 8), outcome="unscorable"),
+        30,
+        "Most events from pipeline support cannot be scored.",
+        "In pipeline support, 80% of 150 events in 15m lacked the fields for any metric. "
+        "`ragmeter check` says which.",
+        SUPPORT,
+    ),
+    "EventsLate": Firing(
+        events((30, 10)) | counter("late_events", (30, 10), **SUPPORT),
+        30,
+        "Most events from pipeline support arrive too late to count.",
+        "In pipeline support, 100% of 150 events in 15m were older than kafka.max_event_age, so "
+        "quality alerts ignore them.",
+        SUPPORT,
+    ),
+    "EventsInvalid": Firing(
+        events((30, 9)) | events((30, 1), outcome="invalid", pipeline="_unknown"),
+        30,
+        "Records on the topic are being refused.",
+        "10% of 150 records in 15m were not valid events. `ragmeter check` says why.",
+    ),
+    "JudgeFailing": Firing(
+        events((60, 100)) | judge_events("judged", 4) | judge_events("failed", 6),
+        30,
+        "The judge is failing.",
+        "The judge gave verdicts on 60 of the 150 events sampled in 15m. `ragmeter check` tries "
+        "it and shows the error.",
+    ),
+    "ConsumerBehind": Firing(
+        events((30, 100)) | lag((30, 9000)),
+        20,
+        "ragmeter is not keeping up with its topic.",
+        "9000 records are waiting, more than ragmeter read in 5m.",
+    ),
+    "BrokerUnreachable": Firing(
+        gauge("ragmeter_broker_up", (10, 1), (10, 0)),
+        16,
+        "ragmeter cannot reach Kafka.",
+        "Kafka does not answer 1 of ragmeter's replicas.",
+    ),
+    "GoldenSetBroken": Firing(
+        gauge("ragmeter_golden_set_ok", (10, 1), (10, 0)),
+        16,
+        "The golden set's file is broken.",
+        "1 of ragmeter's replicas cannot read all of the golden set's file. The log says why.",
+    ),
+    "MonitorDown": Firing(
+        gauge("up", (10, 1), (10, 0)),
+        16,
+        "ragmeter is down.",
+        "Prometheus reaches no replica of ragmeter, so retrieval is not watched.",
+    ),
+}
+
+ALSO_FIRING = {
+    "JudgeFailing: paused": events((60, 100)) | gauge("ragmeter_judge_paused", (60, 1)),
+    "ConsumerBehind: has read nothing": lag((60, 1)),
+    "MonitorDown: its target is gone": gauge("up", (10, 1)),
+    "MonitorDown: never scraped": gauge("up", (60, 1), job="other"),
+    "NoEvents: the monitor restarted since": events((20, 10)) | UP,
+}
+
+SILENT = {
+    "PrecisionDrift: steady": scores((60, 0.8)),
+    "PrecisionDrift: a rise": scores((30, 0.6), (30, 0.9)),
+    "PrecisionDrift: a drop too small to matter": scores((30, 0.8), (30, 0.76), rate=100_000),
+    "PrecisionDrift: a drop within the noise": scores((30, 0.8), (30, 0.6), rate=3),
+    "PrecisionBelowThreshold: above": scores((60, 0.55)) | FLOOR,
+    "PrecisionBelowThreshold: within the noise": scores((60, 0.45), rate=5) | FLOOR,
+    "PrecisionBelowThreshold: no floor": scores((60, 0.2)),
+    "PrecisionBelowThreshold: a share": scores((60, 0.2), measure="relevant_share") | FLOOR,
+    "EmptyRetrievalsRising: always high": events((60, 100))
+    | counter("empty_retrievals", (60, 30), **SUPPORT),
+    "EmptyRetrievalsRising: within the noise": events((60, 2))
+    | counter("empty_retrievals", (40, 0.2), (20, 0.4), **SUPPORT),
+    "NoEvents: flowing": events((60, 10)) | UP,
+    "NoEvents: always sparse": events((20, 0.5), (40, 0)) | UP,
+    "NoEvents: the monitor is down": events((20, 10)) | gauge("up", (20, 1), (40, 0)),
+    "NoEvents: invalid records stop": events((20, 10), outcome="invalid", pipeline="_unknown") | UP,
+    "EventsUnscorable: some": events((60, 8)) | events((60, 2), outcome="unscorable"),
+    "EventsUnscorable: too few to tell": events((60, 1), outcome="unscorable"),
+    "EventsLate: a backlog is read": events((5, 1000), (55, 100))
+    | counter("late_events", (2, 1000), (58, 0), **SUPPORT),
+    "EventsInvalid: rare": events((60, 99))
+    | events((60, 1), outcome="invalid", pipeline="_unknown"),
+    "JudgeFailing: rarely": events((60, 100))
+    | judge_events("judged", 9)
+    | judge_events("failed", 1),
+    "JudgeFailing: over budget": events((60, 100))
+    | judge_events("judged", 1)
+    | judge_events("shed", 9),
+    "JudgeFailing: there is none": events((60, 100)),
+    "ConsumerBehind: by seconds": events((60, 6000)) | lag((60, 500)),
+    "ConsumerBehind: idle": events((60, 0)) | lag((60, 0)),
+    "BrokerUnreachable: briefly": gauge("ragmeter_broker_up", (10, 1), (3, 0), (47, 1)),
+    "GoldenSetBroken: sound": gauge("ragmeter_golden_set_ok", (60, 1)),
+    "MonitorDown: one of two replicas": gauge("up", (60, 0)) | gauge("up", (61, 1), instance="b"),
+    "MonitorDown: a restart": gauge("up", (10, 1)) | gauge("up", (60, 1), start=13, instance="b"),
+}
+
+
+def rules(name):
+    return shipped("scores", "traffic", "alerts", alerts=[f"Ragmeter{name}"])
+
+
+def expect_count(expr, minute, count):
+    samples = [{"labels": "{}", "value": count}] if count else []
+    return {"expr": f"count({expr})", "eval_time": f"{minute}m", "exp_samples": samples}
+
+
+def test_every_alert_has_both_kinds_of_test():
+    assert set(FIRING) == {case.split(":")[0] for case in SILENT} == set(ALERTS)
+
+
+@pytest.mark.parametrize("name", FIRING)
+def test_fires(name):
+    case, alert = FIRING[name], ALERTS[name]
+    variables = {"var-namespace": "", "var-job": "ragmeter"}
+    variables |= {"var-pipeline": "support"} if case.labels else {}
+    severity = "critical" if name in ("PrecisionDrift", "MonitorDown") else "warning"
+    expected = {
+        "exp_labels": {"job": "ragmeter", "severity": severity} | case.labels,
+        "exp_annotations": {
+            "summary": case.summary,
+            "description": case.description,
+            "dashboard_url": f"http://localhost:3000/d/{alert.dashboard}?{urlencode(variables)}",
+            "runbook_url": f"docs/runbook.md#ragmeter{name.lower()}",
+        },
+    }
+    # Grafana needs each of its queries to give one series with the alert's labels.
+    [rule] = (rule for rule in GRAFANA if rule["title"] == alert.name)
+    queries = [step["model"]["expr"] for step in rule["data"][:-1]]
+    checks = {
+        "alert_rule_test": [
+            {"eval_time": f"{case.minute}m", "alertname": alert.name, "exp_alerts": [expected]}
+        ],
+        "promql_expr_test": [
+            expect_count(f"({expr}) and on ({alert.by}) ALERTS", case.minute, 1) for expr in queries
+        ],
+    }
+    assert not run(rules(name), case.series, checks)
+
+
+@pytest.mark.parametrize("case", ALSO_FIRING)
+def test_also_fires(case):
+    check = expect_count('ALERTS{alertstate="firing", job="ragmeter"}', 55, 1)
+    assert not run(rules(case.split(":")[0]), ALSO_FIRING[case], {"promql_expr_test": [check]})
+
+
+@pytest.mark.parametrize("case", SILENT)
+def test_is_silent(case):
+    check = expect_count('present_over_time(ALERTS{alertstate="firing"}[1h])', 59, 0)
+    assert not run(rules(case.split(":")[0]), SILENT[case], {"promql_expr_test": [check]})
+
+
+def test_no_events_knows_nights_and_weekends():
+    """Open from 08:00 to 18:00 on five days of seven, until an outage on the third Monday."""
+    workday = [(8 * 60, 0), (10 * 60, 10), (6 * 60, 0)]
+    week = [*workday * 5, (2 * DAY, 0)]
+    series = events(*week, *week, (DAY, 0)) | gauge("up", (15 * DAY, 1))
+    firing = 'ALERTS{alertstate="firing"}'
+    checks = [
+        expect_count(f"present_over_time({firing}[7d])", 14 * DAY + 8 * 60, 0),
+        expect_count(firing, 14 * DAY + 9 * 60, 1),
+    ]
+    groups = shipped("traffic", "alerts", alerts=["RagmeterNoEvents"])
+    assert not run(groups, series, {"promql_expr_test": checks}, evaluation_interval="15m")
