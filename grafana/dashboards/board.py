@@ -1,10 +1,11 @@
 """What both dashboards have: their frame, variables and list of alerts."""
 
-from grafana_foundation_sdk.builders import dashboard, table
+from grafana_foundation_sdk.builders import common, dashboard, stat
 from grafana_foundation_sdk.cog.builder import Builder
+from grafana_foundation_sdk.models import common as style
 from grafana_foundation_sdk.models import dashboard as model
 
-from grafana.dashboards.panels import DATASOURCE, properties, sheet
+from grafana.dashboards.panels import DATASOURCE, figure, steps
 from grafana.dashboards.promql import across, select
 
 TITLES = {"ragmeter-quality": "Retrieval quality", "ragmeter-health": "Monitor health"}
@@ -67,20 +68,26 @@ class Board(dashboard.Dashboard):
         return board
 
 
-def firing_alerts() -> table.Panel:
+def firing_alerts() -> stat.Panel:
     ours = 'alertname=~"Ragmeter.+"'
     firing = select("ALERTS", ours, 'alertstate="firing"')
     since = f"{select('ALERTS_FOR_STATE', ours)} * 1000 and ignoring (alertstate) {firing}"
-    labels = ["alertname", "pipeline", "metric"]
     return (
-        sheet(
+        figure(
             "Firing alerts",
             "This install's alerts in Prometheus, and when their condition began. Alerts that "
             "Grafana evaluates itself are under Alerting instead.",
-            labels,
-            {"since": across("min", since, ", ".join(labels))},
+            {
+                "{{alertname}} {{pipeline}} {{metric}}": across(
+                    "min", since, "alertname, pipeline, metric"
+                )
+            },
+            unit="dateTimeFromNow",
             empty="No alert is firing in Prometheus",
         )
-        .override_by_name("since", properties(unit="dateTimeAsLocalNoDateIfToday"))
-        .override_by_name("alertname", properties({"width": 270}, displayName="alert"))
+        .text_mode(style.BigValueTextMode.VALUE_AND_NAME)
+        .orientation(style.VizOrientation.HORIZONTAL)
+        .text(common.VizTextDisplayOptions().title_size(14).value_size(16))
+        # Any time is above 1, and no value is not.
+        .thresholds(steps("text", {1: "red"}))
     )

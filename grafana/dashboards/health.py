@@ -161,7 +161,7 @@ def _judge(board: Board) -> None:
             },
             unit="short",
             empty=NO_JUDGE,
-        ).override_by_name("budget", dashed("red")),
+        ).with_override(*dashed("budget", "red")),
         graph(
             "Spend in 24 hours",
             "Dollars spent in the 24 hours before each moment, against `judge.usd_per_day`.",
@@ -171,7 +171,7 @@ def _judge(board: Board) -> None:
             },
             unit="currencyUSD",
             empty=NO_JUDGE,
-        ).override_by_name("budget", dashed("red")),
+        ).with_override(*dashed("budget", "red")),
     )
     board.line(
         8,

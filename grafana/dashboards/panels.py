@@ -34,22 +34,23 @@ P = TypeVar(
 Queries = Mapping[str, str]
 # The words and the colour for each value.
 States = Mapping[int, tuple[str, str]]
-Properties = list[model.DynamicConfigValue]
-
-
-def properties(custom: Mapping[str, object] | None = None, **standard: object) -> Properties:
-    named = standard | {f"custom.{name}": value for name, value in (custom or {}).items()}
-    return [model.DynamicConfigValue(name, value) for name, value in named.items()]
+Override = tuple[model.MatcherConfig, list[model.DynamicConfigValue]]
 
 
 def fixed(color: str) -> dashboard.FieldColor:
     return dashboard.FieldColor().mode(model.FieldColorModeId.FIXED).fixed_color(color)
 
 
-def dashed(color: str) -> Properties:
+def colored(names: list[str], color: str, **custom: Mapping[str, object]) -> Override:
+    """Grafana's published schema allows only objects in an override, so no other is offered."""
+    values = {"color": fixed(color).build()} | {f"custom.{k}": v for k, v in custom.items()}
+    matcher = model.MatcherConfig("byNames", {"mode": "include", "names": names})
+    return matcher, [model.DynamicConfigValue(*setting) for setting in values.items()]
+
+
+def dashed(name: str, color: str) -> Override:
     """For a line to compare with, such as a baseline or a limit."""
-    line = {"lineStyle": {"fill": "dash", "dash": [8, 6]}, "fillOpacity": 0}
-    return properties(line | {"stacking": {"mode": "none"}}, color=fixed(color).build())
+    return colored([name], color, lineStyle={"fill": "dash", "dash": [10, 10]})
 
 
 def steps(base: str, above: Mapping[float, str] | None = None) -> dashboard.ThresholdsConfig:
@@ -136,27 +137,23 @@ def bars(title: str, about: str, queries: Queries, *, unit: str, empty: str) -> 
     )
 
 
-def sheet(
-    title: str, about: str, labels: list[str], columns: Queries, *, empty: str
-) -> table.Panel:
+def sheet(title: str, about: str, labels: list[str], columns: Queries) -> table.Panel:
     """One row for each combination of `labels`, with a column for each query."""
     now = [target.instant().format(PromQueryFormat.TABLE) for target in _targets(columns)]
-    # Grafana numbers the value fields only if there are several.
-    values = [f"Value #{target.build().ref_id}" for target in now] if len(now) > 1 else ["Value"]
+    values = [f"Value #{target.build().ref_id}" for target in now]
     arrangement = {
         "excludeByName": {"Time": True},
         "indexByName": {name: place for place, name in enumerate([*labels, *values, "job"])},
         "renameByName": dict(zip(values, columns, strict=True)),
     }
-    panel = (
-        _panel(table.Panel(), title, about, now, "none", empty)
+    # A table puts its text for no data into every empty cell.
+    return (
+        _panel(table.Panel(), title, about, now, "none", "–")
         .with_transformation(model.DataTransformerConfig("merge", options={}))
         .with_transformation(model.DataTransformerConfig("organize", options=arrangement))
         .cell_height(style.TableCellHeight.SM)
         .min_width(80)
     )
-    # Otherwise the reason for an empty panel would fill every empty cell.
-    return panel.override_by_regexp(".*", properties(noValue="–"))
 
 
 def timeline(

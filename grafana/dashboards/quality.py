@@ -6,14 +6,15 @@ from grafana_foundation_sdk.models import dashboard as model
 
 from grafana.dashboards import panels
 from grafana.dashboards.board import Board, any_of, firing_alerts, instance, variable
-from grafana.dashboards.panels import dashed, fixed, graph, properties, steps
+from grafana.dashboards.panels import colored, dashed, graph, steps
 from grafana.dashboards.promql import across, increase, rate, ratio, scraped, select
 from grafana.rules.estimate import WINDOWS
-from ragmeter.metrics import FLOOR
+from ragmeter.metrics import ALL, FLOOR
 from ragmeter_exporters.terminal.text import GOOD
 
 PIPELINE, METRIC = 'pipeline="$pipeline"', 'metric=~"$metric"'
 RECENT, BASELINE, SCORE = 'window="$window"', 'window="baseline"', 'measure="score"'
+COUNT = 'term="n"'
 DEFAULT_WINDOW = "15m"
 
 STATES = {
@@ -100,20 +101,17 @@ def _trend(title: str, about: str, measure: str, empty: str) -> timeseries.Panel
         "lower 95%": _recorded("score:lower95", of, RECENT),
         "baseline": _recorded("score:estimate", of, BASELINE),
     } | ({"floor": _floor()} if measure == "score" else {})
-    blue = fixed("blue").build()
-    edge = {"lineWidth": 0, "hideFrom": {"legend": True, "tooltip": False, "viz": False}}
-    band = {"fillBelowTo": "lower 95%", "fillOpacity": 20}
-    return (
+    dotted = {"fill": "dot", "dash": [0, 5]}
+    trend = (
         graph(title, about, queries, unit="none", empty=empty)
         .max(1)
         .decimals(2)
         .show_points(style.VisibilityMode.NEVER)
-        .override_by_name("mean", properties(color=blue))
-        .override_by_name("upper 95%", properties(edge | band, color=blue))
-        .override_by_name("lower 95%", properties(edge, color=blue))
-        .override_by_name("baseline", dashed("text"))
-        .override_by_name("floor", dashed("red"))
+        .with_override(*colored(["mean"], "blue"))
+        .with_override(*colored(["upper 95%", "lower 95%"], "light-blue", lineStyle=dotted))
+        .with_override(*dashed("baseline", "text"))
     )
+    return trend.with_override(*dashed("floor", "red")) if "floor" in queries else trend
 
 
 def _first_screen(board: Board) -> None:
@@ -144,8 +142,8 @@ def _first_screen(board: Board) -> None:
         scores.decimals(2)
         .text_mode(style.BigValueTextMode.VALUE_AND_NAME)
         .thresholds(steps("red", {FLOOR: "yellow", GOOD: "green"}))
-        .override_by_query("B", properties(color=fixed("red").build()))
-        .override_by_query("C", properties(color=fixed("blue").build())),
+        .with_override(*colored([f"{metric}, below floor" for metric in ALL], "red"))
+        .with_override(*colored([f"{metric}, no floor" for metric in ALL], "blue")),
         widths=(4, 20),
     )
     board.line(
@@ -175,7 +173,7 @@ def _evidence(board: Board) -> None:
     figures = panels.sheet(
         "Against the baseline",
         "The window against the baseline, for each score and its share of relevant chunks. "
-        "Either can drift.",
+        "Either can drift, and then the last figure is the drop that began it.",
         ["metric", "measure"],
         {
             "now": _recorded("score:estimate", RECENT, by=row),
@@ -183,20 +181,12 @@ def _evidence(board: Board) -> None:
             "baseline": _recorded("score:estimate", BASELINE, by=row),
             "change": f"-{_recorded('drift:drop', RECENT, by=row)}",
             "floor": f'label_replace({_floor()}, "measure", "score", "", "")',
-            "events": _recorded("sums:window", RECENT, 'term="n"', by=row),
-            "drift": f"{_recorded('drift:state', by=row)} > bool 0",
+            "events": f"round({_recorded('sums:window', RECENT, COUNT, by=row)})",
+            "drifted by": f"{_recorded('drift:state', by=row)} > 0",
         },
-        empty=NO_SCORES,
     )
-    verdict = panels.in_words({0: ("no", "green"), 1: ("yes", "red")})
-    colored = {"cellOptions": {"type": "color-text"}}
-    board.line(
-        9,
-        figures.decimals(2)
-        .override_by_name("metric", properties({"width": 330}))
-        .override_by_name("events", properties(decimals=0))
-        .override_by_name("drift", properties(colored, mappings=verdict)),
-    )
+    drifted = colored(["drifted by"], "red", cellOptions={"type": "color-text"})
+    board.line(9, figures.with_override(*drifted))
     detectable = select("ragmeter:drift:detectable_drop", PIPELINE, METRIC, SCORE)
     board.line(
         7,
@@ -249,7 +239,7 @@ def _traffic(board: Board) -> None:
             empty="No events",
         )
         .axis_soft_max(0.05)
-        .override_by_name("usual", dashed("text")),
+        .with_override(*dashed("usual", "text")),
         graph(
             "Events scored",
             "The share of events that got each metric. A judged metric gets only the sample, and "
