@@ -1,8 +1,7 @@
 """The demo's view: each pipeline's scores, second by second."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from statistics import fmean
 
 from rich.table import Column, Table
@@ -11,67 +10,83 @@ from rich.text import Text
 from ragmeter.scoring.result import Result
 from ragmeter_exporters.terminal.text import band, plain, sparkline, table
 
-WIDTH = 26
-BASELINE_POINTS = 6
-RECENT_POINTS = 3
-NOTABLE = 0.15
+SECONDS = 24
+# "Now" covers this many seconds, or more where scores are few, as a judge's are.
+NOW_SECONDS = 3
+# Fewer scores than this show no fall.
+ENOUGH = 30
+NOTABLE_SHARE = 0.2
 
 
-@dataclass
 class Trend:
-    pending: list[float] = field(default_factory=list)
-    points: list[float] = field(default_factory=list)
-    first: list[float] = field(default_factory=list)
+    def __init__(self, missed_seconds: int) -> None:
+        self.pending: list[float] = []
+        self.seconds = deque[list[float]]([[]] * min(missed_seconds, SECONDS), SECONDS)
+        self.before: list[float] = []
+        self.now: list[float] = []
 
-    def tick(self) -> None:
-        if self.pending:
-            self.points = [*self.points, fmean(self.pending)][-WIDTH:]
-            self.first = [*self.first, self.points[-1]][:BASELINE_POINTS]
-            self.pending.clear()
+    def tick(self, early: bool) -> None:
+        if early:
+            self.before += self.pending
+        self.seconds.append(self.pending)
+        self.pending, self.now = [], []
+        for age, scores in enumerate(reversed(self.seconds)):
+            if age < NOW_SECONDS or len(self.now) < ENOUGH:
+                self.now += scores
 
     @property
-    def now(self) -> float:
-        return fmean(self.points[-RECENT_POINTS:])
-
-    @property
-    def note(self) -> str:
-        drop = fmean(self.first) - self.now
-        return f"▼ {drop:.2f}" if drop >= NOTABLE else ""
+    def fell(self) -> bool:
+        enough = min(len(self.before), len(self.now)) >= ENOUGH
+        return enough and fmean(self.now) < (1 - NOTABLE_SHARE) * fmean(self.before)
 
 
 class Trends:
-    def __init__(self) -> None:
-        self._trends = defaultdict[tuple[str, str], Trend](Trend)
+    """Compares the present with the first `before_seconds`."""
+
+    def __init__(self, before_seconds: float) -> None:
+        self._before_seconds = before_seconds
+        self._ticks = 0
+        self._trends = defaultdict[tuple[str, str], Trend](lambda: Trend(self._ticks))
 
     def add(self, result: Result) -> None:
         for metric, score in result.scores.items():
             self._trends[result.pipeline, metric].pending.append(score.value)
 
     def tick(self) -> None:
+        """Ends a second."""
+        self._ticks += 1
         for trend in self._trends.values():
-            trend.tick()
+            trend.tick(early=self._ticks <= self._before_seconds)
 
     def _rows(self) -> Iterator[tuple[str, str, Trend]]:
-        for pipeline, metric in sorted(self._trends):
-            if (trend := self._trends[pipeline, metric]).points:
+        for (pipeline, metric), trend in sorted(self._trends.items()):
+            if trend.now:
                 yield plain(pipeline), metric, trend
 
     def render(self) -> Table:
         rows = table(
-            Column("pipeline and metric", no_wrap=True),
-            Column(f"last {WIDTH} seconds", no_wrap=True, min_width=WIDTH),
-            Column("now", no_wrap=True, min_width=4),
-            Column("", no_wrap=True, min_width=6, style="bold red"),
+            Column(no_wrap=True),
+            Column(f"last {SECONDS} seconds", no_wrap=True, min_width=SECONDS),
+            Column("before", justify="right", min_width=6),
+            Column("now", justify="right", min_width=4),
+            Column(min_width=1, style="bold red"),
         )
+        rows.header_style = "dim"
         heading = None
         for pipeline, metric, trend in self._rows():
             if pipeline != heading:
-                rows.add_row()
                 rows.add_row(Text(heading := pipeline, "bold"))
-            now = Text(f"{trend.now:.2f}", band(metric, trend.now))
-            rows.add_row(metric, sparkline(metric, trend.points), now, trend.note)
+            bars = (sparkline(metric, [fmean(each)]) if each else " " for each in trend.seconds)
+            figures = (_mean(metric, scores) for scores in (trend.before, trend.now))
+            rows.add_row(metric, Text.assemble(*bars), *figures, "▼" * trend.fell)
+            rows.add_row()  # or the bars would run into those below
         return rows
 
     def lines(self) -> Iterator[str]:
         for pipeline, metric, trend in self._rows():
-            yield f"{pipeline:<10} {metric:<42} {trend.now:.2f} {trend.note}".rstrip()
+            note = f" fell from {fmean(trend.before):.2f}" if trend.fell else ""
+            yield f"{pipeline:<8} {metric:<40} {fmean(trend.now):.2f}{note}"
+
+
+def _mean(metric: str, scores: list[float]) -> Text:
+    return Text(f"{fmean(scores):.2f}", band(metric, fmean(scores))) if scores else Text()

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import math
 import random
 import re
 import uuid
@@ -17,7 +18,7 @@ from ragmeter.stream.connection import client_options
 
 LABELLED, UNLABELLED = "support", "chatbot"
 TOP_K = 4
-NOISE = {"v1": 0.7, "v2": 5.0}
+NOISE = {"v1": 1.0, "v2": 5.0}
 TICKS_PER_SECOND = 10
 
 
@@ -51,15 +52,14 @@ def make_event(pipeline: str, index_version: str, rng: random.Random) -> EventFi
     return event
 
 
-async def send_traffic(
-    settings: KafkaSettings, degraded: Callable[[], bool], per_tick: int = 10
-) -> None:
-    """Sends `per_tick` events for each pipeline ten times a second, until cancelled."""
+async def send_traffic(settings: KafkaSettings, degraded: Callable[[], bool], rate: int) -> None:
+    """Sends about `rate` events a second for each pipeline, until cancelled."""
     rng = random.Random(0)
+    per_tick = math.ceil(rate / TICKS_PER_SECOND)
     async with AIOKafkaProducer(**client_options(settings)) as producer:
         while True:
             versions = {LABELLED: "v2" if degraded() else "v1", UNLABELLED: "v1"}
             for (pipeline, version), _ in itertools.product(versions.items(), range(per_tick)):
                 event = make_event(pipeline, version, rng)
                 await producer.send(settings.topic, msgspec.json.encode(event))
-            await asyncio.sleep(1 / TICKS_PER_SECOND)
+            await asyncio.sleep(per_tick / rate)

@@ -17,10 +17,12 @@ from ragmeter_exporters.terminal.text import console
 from ragmeter_exporters.terminal.trends import Trends
 
 HEALTHY_SECONDS = 12
+EVENTS_PER_SECOND = 100
 LINES_EVERY = 2
 
 
 def demo(settings: Settings, duration: float) -> None:
+    console(stderr=True).print("Starting an embedded Kafka broker and the monitor ...")
     broker = EmbeddedBroker()
     # Whatever the settings say, made-up events never go to a real cluster.
     kafka = KafkaSettings(bootstrap_servers=broker.address)
@@ -32,8 +34,12 @@ def demo(settings: Settings, duration: float) -> None:
     asyncio.run(_run(settings.model_copy(update=ours), duration))
 
 
+def _healthy_seconds(duration: float) -> float:
+    return min(HEALTHY_SECONDS, duration / 2)
+
+
 async def _run(settings: Settings, duration: float) -> None:
-    trends = Trends()
+    trends = Trends(_healthy_seconds(duration))
     monitor = Monitor(settings, trends.add)
     show = asyncio.create_task(_show(settings, monitor, trends, duration))
     show.add_done_callback(lambda _: monitor.stop.set())
@@ -47,28 +53,28 @@ async def _run(settings: Settings, duration: float) -> None:
 
 async def _show(settings: Settings, monitor: Monitor, trends: Trends, duration: float) -> None:
     messages, screen = console(stderr=True), console(stderr=False)
-    messages.print("Starting an embedded Kafka broker and the monitor ...")
     while not monitor.status.ready:  # noqa: ASYNC110
         await asyncio.sleep(0.1)
     messages.print(f"Metrics are at http://{settings.http.host}:{monitor.port}/metrics")
     messages.print(f"Events of {LABELLED} carry references; those of {UNLABELLED} have none.")
-    start, healthy = time.monotonic(), min(HEALTHY_SECONDS, duration / 2)
+    start, healthy = time.monotonic(), _healthy_seconds(duration)
 
     def degraded() -> bool:
         return time.monotonic() - start >= healthy
 
     async with asyncio.TaskGroup() as tasks:
-        traffic = tasks.create_task(send_traffic(settings.kafka, degraded))
+        traffic = tasks.create_task(send_traffic(settings.kafka, degraded, EVENTS_PER_SECOND))
         live = Live(console=screen, auto_refresh=False)
         with live if screen.is_terminal else nullcontext():
             for second in range(1, max(1, round(duration)) + 1):
                 await asyncio.sleep(start + second - time.monotonic())
                 trends.tick()
-                story = Text(f"{second:>3} s  both retrievers are healthy", "green")
+                story = Text(f"{second} s: both retrievers are healthy", "green")
                 if degraded():
-                    story = Text(f"{second:>3} s  {LABELLED} has been given a bad index", "red")
+                    news = f"{LABELLED} got a bad index at {healthy:.0f} s"
+                    story = Text(f"{second} s: {news}", "red")
                 if screen.is_terminal:
-                    live.update(Group(trends.render(), "", story), refresh=True)
+                    live.update(Group("", trends.render(), story), refresh=True)
                 elif second % LINES_EVERY == 0 or second >= round(duration):
-                    screen.out(story, *(f"       {line}" for line in trends.lines()), sep="\n")
+                    screen.out(story, *(f"  {line}" for line in trends.lines()), sep="\n")
         traffic.cancel()

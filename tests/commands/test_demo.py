@@ -1,0 +1,127 @@
+"""`ragmeter demo`, as a newcomer runs it."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from rich.text import Text
+
+from tests.servers.judge import ScriptedJudge, verdicts
+from tests.servers.monitor import RAGMETER
+from tests.servers.process import free_port
+
+ROOT = Path(__file__).parents[2]
+UV = Path(sys.executable).parent / "uv"
+DEMO = ["demo", "--duration", "6", "--set", "http.port=0"]
+AP, OVERLAP = "id_based_average_precision", "overlap_context_utilization"
+LINE = re.compile(r"  (\w+) +(\w+) +(\d\.\d\d)(?: fell from (\d\.\d\d))?")
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def last_report(output):
+    """By pipeline and metric: the score, and what it fell from, if it did."""
+    *_, last = re.split(r"(?m)^\d+ s: .*\n", output)
+    lines = [LINE.fullmatch(line).groups() for line in last.splitlines()]
+    return {(p, m): (float(now), before and float(before)) for p, m, now, before in lines}
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """Each way to run it, started together, as a demo mostly waits."""
+    ways = [with_a_judge, on_a_terminal, from_a_wheel, from_git]
+    with ThreadPoolExecutor(len(ways)) as pool:
+        yield {way: pool.submit(way, tmp_path_factory.mktemp("demo")) for way in ways}
+
+
+def on_a_terminal(_):
+    ours, theirs = pty.openpty()
+    env = {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24", "LANG": "C.UTF-8"}
+    with subprocess.Popen([RAGMETER, *DEMO], stdout=theirs, stderr=theirs, env=env) as process:
+        os.close(theirs)
+        output = b""
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while data := os.read(ours, 65536):
+                output += data
+    os.close(ours)
+    assert process.returncode == 0, output
+    return output.decode()
+
+
+def test_the_live_view_fits_a_small_terminal(runs):
+    *earlier, frame = runs[on_a_terminal].result().replace("\r\n", "\n").split("\x1b[2K")
+    assert earlier, "it redraws in place"
+    assert "\x1b[?25h" in frame, "it gives the cursor back"
+    screen = Text.from_ansi(frame.replace("\x1b[?25h", "")).plain
+    assert max(map(len, screen.splitlines())) <= 80
+    assert re.search(rf"\n{AP} +[▆-█]+[▂-▅]{{2,4}} +0\.[89]\d 0\.[2-5]\d ▼", screen), screen
+    assert re.search(rf"\nchatbot *\n{OVERLAP} +[▆-█]{{4,6}} +0\.[89]\d 0\.[89]\d *\n", screen), (
+        screen
+    )
+    assert "non_llm_context_precision_with_reference " in screen
+
+
+def with_a_judge(folder):
+    with ScriptedJudge(lambda body: verdicts(body, lambda *_: True)) as judge:
+        file = folder / "settings.yaml"
+        file.write_text(json.dumps({"judge": judge.settings(events_per_minute=600)}))
+        return run(RAGMETER, *DEMO, "--config", file)
+
+
+def test_a_judge_scores_both_pipelines(runs):
+    report = last_report(runs[with_a_judge].result().stdout)
+    assert report["support", "context_precision"] == (1, None)
+    assert report["chatbot", "context_utilization"] == (1, None)
+
+
+def installed(source, folder):
+    """Outside the checkout, with only the declared dependencies, at their pinned versions."""
+    programs, pins = folder / "venv/bin", folder / "pins.txt"
+    run(UV, "venv", "--python", sys.executable, folder / "venv")
+    versions = re.findall(r"(?m)^\S+==[^\\]*", (ROOT / "requirements.txt").read_text())
+    pins.write_text("\n".join(versions))
+    run(UV, "pip", "install", "--python", programs / "python", "--constraint", pins, source)
+    # The demo must keep to its own broker.
+    elsewhere = {"RAGMETER_KAFKA__BOOTSTRAP_SERVERS": f"127.0.0.1:{free_port()}"}
+    return run(programs / "ragmeter", *DEMO, cwd=folder, env=os.environ | elsewhere)
+
+
+def from_a_wheel(folder):
+    run(UV, "build", "--wheel", "--out-dir", folder, ROOT)
+    return installed(next(folder.glob("*.whl")), folder)
+
+
+def from_git(folder):
+    """From a commit of the working tree, so that it has the changes under test."""
+    repository = folder / "ragmeter.git"
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    git += ["--git-dir", repository, "--work-tree", ROOT]
+    run("git", "init", "--bare", repository)
+    run(*git, "add", "--all", cwd=ROOT)
+    run(*git, "commit", "--no-gpg-sign", "--message", "Test", cwd=ROOT)
+    return installed(f"git+{repository.as_uri()}", folder)
+
+
+@pytest.mark.parametrize("install", [from_a_wheel, from_git])
+def test_an_install_prints_the_drop_in_plain_lines(runs, install):
+    done = runs[install].result()
+    assert done.stdout.startswith("2 s: both retrievers are healthy\n")
+    assert "6 s: support got a bad index at 3 s\n" in done.stdout
+    report = last_report(done.stdout)
+    for metric in (AP, OVERLAP):
+        now, before = report["support", metric]
+        assert now < 0.6 < 0.8 < before
+    now, before = report["chatbot", OVERLAP]
+    assert (now > 0.8, before) == (True, None)
+    assert len(done.stderr.splitlines()) == 3, done.stderr
