@@ -114,7 +114,7 @@ def test_text_stays_text_and_short(kafka):
         topic, [event(text, [text], labels={text: text}, retrieved_contexts=chunks, **fields)]
     )
     output = inspect(kafka.address, topic).stdout
-    assert output.count(r"\x1b[2J[red]:smile:\n\u202e") == 28
+    assert output.count(r"\x1b[2J[red]:smile: \u202e") == 28
     assert output.replace("\n", "").isprintable()
     assert "and 10 more chunks" in output
     assert output.count("long") < 20 * 60
@@ -169,7 +169,9 @@ def test_it_stops_in_time_and_says_so(large, monkeypatch, capsys):
     monkeypatch.setattr(command.Ranking, "add", lambda *given: (time.sleep(0.2), add(*given)))
     monkeypatch.setattr(command, "EVENTS_SECONDS", 2)
     command.inspect(large, 3600, 5, None, None)
-    assert re.search(r"looked at only the newest [\d,]+ of 10,000 records", capsys.readouterr().err)
+    assert re.search(
+        r"looked at only the newest part: [\d,]+ of 10,000 records", capsys.readouterr().err
+    )
 
 
 async def test_transactions_hide_aborted_events_and_leave_no_gap(apache_kafka):

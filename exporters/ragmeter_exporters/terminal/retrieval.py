@@ -81,5 +81,5 @@ def _at(items: Sequence[T], index: int) -> T | None:
 
 
 def _short(value: object) -> str:
-    text = str(value)
+    text = " ".join(str(value).split())
     return plain(text[:MAX_CHARACTERS]) + "…" * (len(text) > MAX_CHARACTERS)

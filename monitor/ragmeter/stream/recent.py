@@ -16,7 +16,7 @@ from ragmeter.stream.diagnosis import Cluster, UnusableError
 from ragmeter.stream.records import PartitionReader
 
 FIRST_SLICE = 1_000
-LARGEST_SLICE = 16_000
+LARGEST_SLICE = 8_000
 POLL_RECORDS = 250
 START_DEADLINE = 15
 

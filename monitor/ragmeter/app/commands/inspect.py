@@ -142,7 +142,7 @@ def _with_verdicts(result: Result, verdicts: Verdicts) -> Result:
 
 def _say_if_partial(recent: Recent, things: str) -> None:
     if recent.covered < recent.total:
-        _say(f"looked at only the newest {recent.covered:,} of {recent.total:,} {things}")
+        _say(f"looked at only the newest part: {recent.covered:,} of {recent.total:,} {things}")
 
 
 def _say(text: str) -> None:

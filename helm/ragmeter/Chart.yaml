@@ -1,0 +1,7 @@
+apiVersion: v2
+name: ragmeter
+description: Tells you when the retrieval of your RAG system gets worse.
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+kubeVersion: ">=1.25.0-0"
