@@ -114,7 +114,7 @@ def test_every_command_names_the_fault_in_time_and_no_secret(broker, tmp_path, s
     kafka = {"bootstrap_servers": broker.listeners["LOGIN"], **security}
     monitor = Monitor(tmp_path, broker, "retrieval-events", kafka=kafka).launch()
     try:
-        wait_for(lambda: said in monitor.log, timeout=15)
+        wait_for(lambda: "no connection to Kafka" in monitor.log, timeout=15)
         output = get(f"{monitor.url}/metrics")
         assert monitor.stop() == 0
     finally:
