@@ -57,7 +57,7 @@ def topic(kafka):
 def test_the_worst_come_first_and_offsets_stay(kafka, topic):
     run = inspect(kafka.address, topic)
     assert shown(run) == ["empty", "third", "second", "thin", "perfect"]
-    assert run.stderr == "the worst 5 of 5 scored events; 1 had no score; 1 refused\n"
+    assert run.stderr == "the worst 5 of 5 events; 1 had no score; 1 refused\n"
     lines = [line.strip() for line in run.stdout.splitlines()]
     first = lines.index(f"0.50 {AP}  pipeline support  event second")
     assert re.fullmatch(rf"at 20[-\d]+ [:\d]+ UTC  {topic}:\d:\d", lines[first + 1])
@@ -104,6 +104,13 @@ def test_errors(flag, status, said):
     run = inspect(f"127.0.0.1:{free_port()}", "events", flag)
     assert (run.returncode, run.stdout) == (status, "")
     assert said in run.stderr
+
+
+def test_an_empty_retrieval_is_shown_even_without_a_score(kafka):
+    topic = kafka.topic()
+    kafka.send(topic, [event("poor", "xa"), {"user_input": "Anyone?", "retrieved_contexts": []}])
+    run = inspect(kafka.address, topic, "--worst=1")
+    assert re.match(r"no score .*question Anyone\?\s+nothing was retrieved", run.stdout, re.DOTALL)
 
 
 def test_text_stays_text_and_short(kafka):

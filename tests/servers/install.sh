@@ -35,9 +35,22 @@ prometheus() { # needs Debian or Ubuntu, as root
 kubernetes() { # needs micromamba
   [ -e "$cache/bin/helm" ] && return
   micromamba create --quiet --yes --prefix "$cache/kubernetes" --override-channels \
-    --channel conda-forge etcd kubernetes-server kubernetes-client kubernetes-helm
+    --channel conda-forge etcd kubernetes-{server,client}=1.34 kubernetes-helm=4
   ln -sf "$cache"/kubernetes/bin/{etcd,kube-apiserver,kubectl,helm} "$cache/bin"
 }
 
-[ $# -gt 0 ] || set -- kafka collector prometheus kubernetes
-for server in "$@"; do "$server"; done
+model() { # needs micromamba
+  "$here/install-model.sh"
+}
+
+[ $# -gt 0 ] || set -- kafka collector prometheus kubernetes model
+declare -A jobs
+for server in "$@"; do
+  "$server" &
+  jobs[$server]=$!
+done
+status=0
+for server in "$@"; do
+  wait "${jobs[$server]}" || { echo "could not install $server" >&2; status=1; }
+done
+exit $status

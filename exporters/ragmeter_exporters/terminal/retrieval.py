@@ -18,24 +18,26 @@ MAX_CHARACTERS = 300
 MAX_CHUNKS = 20
 
 
-def describe(event: Event, result: Result, metric: str) -> Group:
-    """The verdicts shown are those of `metric`."""
-    value = result.scores[metric].value
-    heading = Text.assemble(
-        (f"{value:.2f} {metric}", f"bold {band(metric, value)}"),
-        f"  pipeline {_short(event.pipeline)}  event {_short(event.event_id)}",
-    )
+def describe(event: Event, result: Result, metric: str | None) -> Group:
+    """The verdicts shown are those of `metric`. Only an empty retrieval can do without one."""
+    score = result.scores[metric] if metric else None
+    title = ("no score", "bold red")
+    if metric and score:
+        title = (f"{score.value:.2f} {metric}", f"bold {band(metric, score.value)}")
+    names = f"  pipeline {_short(event.pipeline)}  event {_short(event.event_id)}"
     rows = table(Column(style="dim", justify="right", min_width=10), Column(overflow="fold"))
     rows.show_header = False
     for name, fact in _facts(event, result, metric):
         if fact:
             rows.add_row(name, Text(fact))
-    for row in _chunks(event, result, metric):
+    for row in _chunks(event, result, score) if score else ():
         rows.add_row(*row)
-    return Group(heading, rows)
+    if event.retrieved_nothing:
+        rows.add_row("", Text("nothing was retrieved", "red"))
+    return Group(Text.assemble(title, names), rows)
 
 
-def _facts(event: Event, result: Result, metric: str) -> Iterator[tuple[str, str]]:
+def _facts(event: Event, result: Result, metric: str | None) -> Iterator[tuple[str, str]]:
     where = [str(event.source)]
     if event.timestamp:
         where.insert(0, time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(event.timestamp)))
@@ -52,20 +54,18 @@ def _facts(event: Event, result: Result, metric: str) -> Iterator[tuple[str, str
     yield "wanted", _short(", ".join(event.reference_context_ids or event.reference_contexts or ()))
 
 
-def _chunks(event: Event, result: Result, metric: str) -> Iterator[tuple[str, Text]]:
+def _chunks(event: Event, result: Result, score: Score) -> Iterator[tuple[str, Text]]:
     ids, texts = event.retrieved_context_ids or [], event.retrieved_contexts or []
     count = max(len(ids), len(texts))
-    judged = next((s for s in (result.scores[metric], *result.scores.values()) if s.reasons), None)
+    judged = next((s for s in (score, *result.scores.values()) if s.reasons), None)
     for rank in range(min(count, MAX_CHUNKS)):
         name = f"[{_short(ids[rank])}] " if rank < len(ids) else ""
-        mark = _mark(result.scores[metric], rank)
+        mark = _mark(score, rank)
         yield str(rank + 1), Text.assemble(mark, f" {name}{_short(_at(texts, rank) or '')}")
         if judged and (reason := _at(judged.reasons or (), rank)) is not None:
             yield "judge", Text.assemble(_mark(judged, rank), (f" {_short(reason)}", "italic"))
     if count > MAX_CHUNKS:
         yield "", Text(f"and {count - MAX_CHUNKS:,} more chunks", "dim")
-    if not count:
-        yield "", Text("nothing was retrieved", "red")
 
 
 def _mark(score: Score, rank: int) -> Text:

@@ -11,7 +11,7 @@ import msgspec
 from ragmeter import metrics
 from ragmeter.engine import Engine
 from ragmeter.events.event import Source
-from ragmeter.scoring.result import Result
+from ragmeter.scoring.result import Result, Score
 from ragmeter.scoring.scorer import Scored, Scorer
 from ragmeter.settings import Settings
 from ragmeter.settings.base import SettingsError
@@ -58,30 +58,30 @@ class Ranking:
         self._size = size
         self._metric = metric
 
-    def metric_of(self, result: Result) -> str:
+    def metric_of(self, result: Result) -> str | None:
         """The one asked for, or else the lowest, preferably of those that have a pass mark."""
         scores = result.scores
         return self._metric or min(
-            scores, key=lambda m: (scores[m].passed is None, scores[m].value)
+            scores, key=lambda m: (scores[m].passed is None, scores[m].value), default=None
         )
 
     def add(self, scored: list[Scored]) -> None:
-        usable = [
-            (event, result)
-            for event, result in scored
-            if (self._metric in result.scores if self._metric else result.scores)
-        ]
+        if self._metric:
+            usable = [(event, result) for event, result in scored if self._metric in result.scores]
+        else:  # finding nothing is bad whether or not a metric says so
+            usable = [(e, result) for e, result in scored if result.scores or e.retrieved_nothing]
         self.counts.update(ranked=len(usable), unscored=len(scored) - len(usable))
         self.worst = heapq.nsmallest(self._size, self.worst + usable, self._order)
 
     def _order(self, scored: Scored) -> tuple[float, float, float]:
         event, result = scored
-        score = result.scores[self.metric_of(result)]
+        metric = self.metric_of(result)
+        score = result.scores[metric] if metric else Score(0, None, [])
         relevant_share = sum(score.verdicts) / max(1, len(score.verdicts))
         return score.value, relevant_share, -(event.timestamp or 0)
 
     def summary(self) -> str:
-        parts = [f"the worst {len(self.worst):,} of {self.counts['ranked']:,} scored events"]
+        parts = [f"the worst {len(self.worst):,} of {self.counts['ranked']:,} events"]
         if not self.worst:
             parts = ["no scored event in that time"]
         if unscored := self.counts["unscored"]:

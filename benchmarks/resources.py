@@ -1,0 +1,59 @@
+"""The monitor's memory and CPU, with and without a judge: the ground of the chart's `resources`."""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from tests.corpora import make_events
+from tests.servers.judge import ScriptedJudge
+from tests.servers.kafka import Kafka
+from tests.servers.monitor import RAGMETER, Monitor
+
+EVENTS = 30_000
+
+
+def peak_mib(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def command_peak_mib(*command):
+    """Through a small parent, since a child's peak starts at its parent's size."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True); "
+        f"print(resource.getrusage({resource.RUSAGE_CHILDREN}).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", script, *command])) / 1024
+
+
+def main():
+    events = [json.loads(line) for line in make_events("mtrag", 5_000)]
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Kafka(Path(name)) as kafka,
+        ScriptedJudge() as judge,
+    ):
+        client = kafka.client()
+        topic, results = client.topic(), client.topic()
+        client.send(topic, (events[n % len(events)] | {"event_id": n} for n in range(EVENTS)))
+        for group, settings in {"cheap": {}, "judge": {"judge": judge.settings()}}.items():
+            settings["kafka"] = {"group_id": group, "results_topic": results}
+            with Monitor(Path(name), client, topic, **settings) as monitor:
+                process = psutil.Process(monitor.process.pid)
+                start = sum(process.cpu_times()[:2])
+                monitor.wait_for_events(EVENTS, timeout=600)
+                each = (sum(process.cpu_times()[:2]) - start) / EVENTS
+                print(f"{group}: {start:.1f} CPU s to start, {each * 1000:.2f} CPU ms an event")
+                print(f"  run: {peak_mib(process):.0f} MiB")
+            for command in ("check", "inspect"):
+                peak = command_peak_mib(RAGMETER, command, *monitor.command[-2:])
+                print(f"  {command}: {peak:.0f} MiB")
+
+
+if __name__ == "__main__":
+    main()
