@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ragmeter.engine import Engine
-from ragmeter.events.decode import to_event
-from ragmeter.events.event import Event, InvalidEventError, Source
+from ragmeter.events.event import Event, InvalidEventError, Refusal, Source
 from ragmeter.events.fields import EventFields
+from ragmeter.events.layouts import unfold
+from ragmeter.events.reader import Reader, events_of
 from ragmeter.judge.model import Client
 from ragmeter.scoring.result import Result, Score
 from ragmeter.scoring.scorer import Scored
@@ -21,11 +22,14 @@ from ragmeter.settings.scoring import Distance
 __all__ = ["EventFields", "InvalidEventError", "Meter", "Result", "Score", "SettingsError"]
 
 Record = EventFields | Mapping[str, Any]
+# Also a mapping of columns, a DataFrame, or OTLP JSON.
+Records = Iterable[Record] | Mapping[str, Any]
 
 
 class Meter:
-    """Scores events, given as mappings with the fields of `EventFields`.
+    """Scores events, given as mappings with the fields of `EventFields` or their other names.
 
+    `mapping` gives the JMESPath to each field in records of your own shape.
     `similarity` names a distance, or is your own function of a chunk and a reference context.
     `judge` is a model name, or a mapping of `judge.*` settings. `client` replaces litellm with
     your own function, sync or async, from chat messages to the reply's text.
@@ -41,6 +45,7 @@ class Meter:
         similarity: Distance | Similarity = "levenshtein",
         similarity_threshold: float = 0.5,
         golden_set: Path | str | None = None,
+        mapping: Mapping[str, str | None] | None = None,
         judge: str | Mapping[str, Any] | None = None,
         client: Client | None = None,
     ) -> None:
@@ -54,28 +59,34 @@ class Meter:
         }
         settings = Settings.of(
             {"scoring": scoring, "judge": {"model": "client" if client else None}},
+            {"events": {"mapping": mapping or {}}},
             {"judge": {"model": judge} if isinstance(judge, str) else judge or {}},
         )
         self._engine = Engine(settings, similarity if callable(similarity) else None, client)
+        self._event_settings = settings.events
+        self._reader = Reader(settings.events)
 
     def score(self, event: Record) -> Result:
+        checked = [self._reader.event(event, Source(row=1))]
         if self._engine.judge:
-            return self.score_many([event])[0]
-        return self._engine.scorer.score([to_event(event, Source(row=1))])[0][1]
+            [(_, result)] = self._engine.results(checked)
+            return result
+        return self._engine.scorer.score(checked)[0][1]
 
-    def score_many(self, events: Iterable[Record]) -> list[Result]:
+    def score_many(self, events: Records) -> list[Result]:
         """One result per event, in order. `InvalidEventError` names the first bad event."""
-        checked = _checked(events)
+        checked = self._checked(events)
         # With a judge, a bad event must come to light before money is spent.
         results = self._engine.results(list(checked) if self._engine.judge else checked)
         return [result for _, result in results]
 
     async def ascore(self, event: Record) -> Result:
-        scored = await asyncio.to_thread(self._engine.scorer.score, list(_checked([event])))
+        checked = [self._reader.event(event, Source(row=1))]
+        scored = await asyncio.to_thread(self._engine.scorer.score, checked)
         return (await self._judged(scored))[0]
 
-    async def ascore_many(self, events: Iterable[Record]) -> list[Result]:
-        scored = score_all(self._engine.scorer, _checked(events))
+    async def ascore_many(self, events: Records) -> list[Result]:
+        scored = score_all(self._engine.scorer, self._checked(events))
         return await self._judged(await asyncio.to_thread(list, scored))
 
     async def _judged(self, scored: list[Scored]) -> list[Result]:
@@ -90,10 +101,13 @@ class Meter:
             await asyncio.gather(*(work() for _ in range(judge.settings.concurrency)))
         return results
 
-
-def _checked(records: Iterable[Record]) -> Iterator[Event]:
-    for row, record in enumerate(records, 1):
-        try:
-            yield to_event(record, Source(row=row))
-        except InvalidEventError as error:
-            raise InvalidEventError(error.reason, f"event {row}: {error}") from None
+    def _checked(self, records: Any) -> Iterator[Event]:
+        if hasattr(records, "columns") and hasattr(records, "to_dict"):
+            records = records.to_dict("records")
+        elif isinstance(records, Mapping):
+            records = unfold(records, self._reader.names)
+        rows = ((Source(row=row), record) for row, record in enumerate(records, 1))
+        for item in events_of(rows, Reader(self._event_settings)):
+            if isinstance(item, Refusal):
+                raise InvalidEventError(item.reason, f"event {item.source}: {item.message}")
+            yield item

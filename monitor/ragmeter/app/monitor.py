@@ -76,8 +76,8 @@ class Monitor:
             jobs.append(self._engine.golden_file.watch())
         async with asyncio.TaskGroup() as tasks:
             background = [tasks.create_task(job) for job in jobs]
-            kafka, scorer = self._settings.kafka, self._engine.scorer
-            await consume(kafka, scorer, self._on_batch, self.status, self.stop)
+            scorer = self._engine.scorer
+            await consume(self._settings, scorer, self._on_batch, self.status, self.stop)
             if self._judge:
                 await self._judge.drain(FLUSH_SECONDS)
             for task in background:

@@ -9,26 +9,30 @@ import msgspec
 
 from ragmeter.events.event import DEFAULT_PIPELINE, Event, InvalidEventError, Source, Trace
 from ragmeter.events.fields import MAX_RECORD_BYTES, EventFields
+from ragmeter.events.forms import tidy
+from ragmeter.events.names import PLAIN
 
 TRACEPARENT = re.compile(
     r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(?:-|$)"
 )
 LAST_SECOND = 1e11  # a larger Unix time is in milli-, micro- or nanoseconds
 
+_decode = msgspec.json.Decoder().decode
 
-def parse_json(data: bytes) -> object:
-    if len(data) > MAX_RECORD_BYTES:
-        raise InvalidEventError("too_large", f"over the limit of {MAX_RECORD_BYTES >> 20} MiB")
+
+def parse_json(data: bytes | str) -> object:
+    check_size(len(data))
     try:
         try:
-            return msgspec.json.decode(data)
+            return _decode(data)
         except ValueError:
             # Producers also write a byte-order mark, NaN for "missing", and half of an emoji
             # where they cut a chunk. The standard library reads those.
-            lenient = json.loads(data, parse_constant=lambda _: None)
+            data = data.encode() if isinstance(data, str) else data
+            lenient = json.loads(data, parse_constant=lambda _: None, strict=False)
             return json.loads(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
     except RecursionError:
-        raise InvalidEventError("too_deep", "nested beyond the limit of 500 levels") from None
+        raise InvalidEventError("too_deep", "nested too deeply; 500 levels are safe") from None
     except json.JSONDecodeError as error:
         raise InvalidEventError("not_json", f"not JSON: {error.msg} (char {error.pos})") from None
     except UnicodeError:
@@ -37,9 +41,20 @@ def parse_json(data: bytes) -> object:
         raise InvalidEventError("not_json", "not JSON: a number has too many digits") from None
 
 
+def check_size(size: int) -> None:
+    if size > MAX_RECORD_BYTES:
+        raise InvalidEventError("too_large", f"over the limit of {MAX_RECORD_BYTES >> 20} MiB")
+
+
 def check_fields(record: object) -> EventFields:
+    """The record in our own names and types, whichever form it came in."""
+    if type(record) is dict and PLAIN.issuperset(record):
+        try:
+            return msgspec.convert(record, EventFields)
+        except ValueError:
+            pass  # perhaps another form
     try:
-        return msgspec.convert(record, EventFields)
+        return msgspec.convert(tidy(record), EventFields)
     except msgspec.ValidationError as error:
         reason = "too_large" if "of length <=" in str(error) else "wrong_type"
         raise InvalidEventError(reason, str(error)) from None
@@ -52,10 +67,15 @@ def to_event(
     fields = check_fields(record)
     texts, ids = fields.get("retrieved_contexts"), fields.get("retrieved_context_ids")
     if texts is None and ids is None:
-        message = "an event needs retrieved_contexts or retrieved_context_ids"
+        message = "an event needs a list of retrieved_contexts or retrieved_context_ids"
         raise InvalidEventError("no_retrieval", message)
-    nothing = None if texts or ids else list[str]()
+    nothing: list[str] | None = None if texts or ids else []
     event_id, pipeline = fields.get("event_id"), fields.get("pipeline")
+    references, reference_ids = (
+        fields.get("reference_contexts"),
+        fields.get("reference_context_ids"),
+    )
+    moment, parent = fields.get("timestamp"), fields.get("traceparent")
     return Event(
         source=source,
         event_id=str(source) if event_id is None or event_id == "" else event_id,
@@ -65,11 +85,11 @@ def to_event(
         reference=unless_blank(fields.get("reference")),
         retrieved_contexts=list(texts) if texts else nothing,
         retrieved_context_ids=list(map(str, ids)) if ids else nothing,
-        reference_contexts=without_blanks(fields.get("reference_contexts")),
-        reference_context_ids=without_blanks(fields.get("reference_context_ids")),
+        reference_contexts=without_blanks(references) if references else None,
+        reference_context_ids=without_blanks(reference_ids) if reference_ids else None,
         labels=fields.get("labels"),
-        timestamp=_seconds(fields.get("timestamp")) or timestamp,
-        trace=_trace(fields.get("traceparent")) or _trace(traceparent),
+        timestamp=(seconds(moment) or timestamp) if moment else timestamp,
+        trace=(_trace(parent) or _trace(traceparent)) if parent or traceparent else None,
     )
 
 
@@ -81,10 +101,8 @@ def without_blanks(items: Sequence[str | int] | None) -> list[str] | None:
     return [text for text in map(str, items or ()) if text and not text.isspace()] or None
 
 
-def _seconds(timestamp: float | str | None) -> float | None:
+def seconds(timestamp: float | str) -> float | None:
     """None unless the moment is certain: a guessed time zone could make every event late."""
-    if timestamp is None:
-        return None
     try:
         number = float(timestamp)
     except ValueError:
@@ -93,8 +111,10 @@ def _seconds(timestamp: float | str | None) -> float | None:
         except ValueError:
             return None
         return moment.timestamp() if moment.tzinfo else None
-    scaled = (number / unit for unit in (1, 1e3, 1e6, 1e9))
-    return next((seconds for seconds in scaled if 0 < seconds < LAST_SECOND), None)
+    for unit in (1, 1e3, 1e6, 1e9):
+        if 0 < number / unit < LAST_SECOND:
+            return number / unit
+    return None
 
 
 def _trace(traceparent: str | None) -> Trace | None:

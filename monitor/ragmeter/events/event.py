@@ -47,10 +47,12 @@ class Event(Struct, kw_only=True, gc=False):
     timestamp: float | None  # seconds since the epoch
     trace: Trace | None
     golden: bool = False  # its question is in the golden set
+    text_gap: str = "no_text"  # why retrieved_contexts is None, if it is
+    response_gap: str = "no_response"  # the same for response
 
     @property
     def retrieved_nothing(self) -> bool:
-        return not (self.retrieved_contexts or self.retrieved_context_ids)
+        return self.retrieved_contexts == []
 
     def label(self, key: str) -> str | None:
         """The label's value as text, if it is a string, a number or a boolean."""
@@ -80,6 +82,9 @@ class InvalidEventError(ValueError):
 
     def __str__(self) -> str:
         return self.message
+
+    def at(self, source: Source) -> "Refusal":
+        return Refusal(source, self.reason, self.message)
 
 
 class Refusal(Struct, frozen=True):

@@ -36,6 +36,9 @@ class EventFields(TypedDict, total=False):
     traceparent: Annotated[str | None, Meta(description="The request's W3C trace context.")]
 
 
+FIELD_NAMES = tuple(EventFields.__annotations__)
+
+
 def json_schema() -> dict[str, Any]:
     _, components = msgspec.json.schema_components([EventFields])
     retrieval = ("retrieved_contexts", "retrieved_context_ids")

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ragmeter.events.decode import check_fields, unless_blank, without_blanks
 from ragmeter.events.event import Event, InvalidEventError, Refusal, Source
+from ragmeter.events.forms import tidy
+from ragmeter.events.names import spelling
 
 # Only what ends a sentence: "C#" and "50%" keep their meaning.
 END_PUNCTUATION = ".?!,;:¿¡。、؟،؛۔।॥።"
@@ -22,6 +24,17 @@ def _key(question: str) -> str:
     return "".join(folded.split()).strip(END_PUNCTUATION)
 
 
+def _as_golden(record: object) -> dict[str, object]:
+    """Two names mean something else in a list of questions than in an event."""
+    fields = tidy(record)
+    names = set(map(spelling, record)) if isinstance(record, dict) else set()
+    if "evolutiontype" in names and "answer" not in names:  # a test set made by Ragas 0.1
+        fields.setdefault("reference_contexts", fields.get("retrieved_contexts"))
+    elif "answer" in names and not fields.keys() & {"retrieved_contexts", "retrieved_context_ids"}:
+        fields.setdefault("reference", fields.get("response"))
+    return fields
+
+
 class GoldenSet:
     def __init__(self, rows: Iterable[tuple[Source, object] | Refusal] = ()) -> None:
         self._references: dict[str, References] = {}
@@ -34,13 +47,13 @@ class GoldenSet:
             try:
                 self._add(record)
             except InvalidEventError as error:
-                self.refusals.append(Refusal(source, error.reason, error.message))
+                self.refusals.append(error.at(source))
 
     def __len__(self) -> int:
         return len(self._references)
 
     def _add(self, record: object) -> None:
-        fields = check_fields(record)
+        fields = check_fields(_as_golden(record))
         key = _key(fields.get("user_input") or "")
         references = References(
             unless_blank(fields.get("reference")),

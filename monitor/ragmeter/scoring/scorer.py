@@ -99,7 +99,7 @@ class Scorer:
             if not references:
                 result.skipped[STRING_AP] = "no_reference"
             elif chunks is None:
-                result.skipped[STRING_AP] = "no_text"
+                result.skipped[STRING_AP] = event.text_gap
             elif not strings.affordable(chunks, references):
                 result.skipped[STRING_AP] = "too_much_text"
             else:
@@ -111,9 +111,9 @@ class Scorer:
     def _by_overlap(self, event: Event, result: Result) -> None:
         chunks = event.retrieved_contexts
         if chunks is None:
-            result.skipped[OVERLAP] = "no_text"
+            result.skipped[OVERLAP] = event.text_gap
         elif not event.response:
-            result.skipped[OVERLAP] = "no_response"
+            result.skipped[OVERLAP] = event.response_gap
         elif not chunks:
             self.record(result, OVERLAP, [])
         elif verdicts := overlap.verdicts(event.response, chunks, event.user_input):

@@ -1,18 +1,17 @@
 """The settings: defaults, then a YAML file, then the environment, then flags."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
 import yaml
 from pydantic import ValidationError, model_validator
-from pydantic_settings import BaseSettings, EnvSettingsSource
-from pydantic_settings import SettingsError as EnvironmentSyntaxError
 
 from ragmeter import metrics
 from ragmeter.settings.base import Section, SettingsError, nearest
+from ragmeter.settings.events import EventSettings
 from ragmeter.settings.judge import JudgeSettings
 from ragmeter.settings.kafka import KafkaSettings
 from ragmeter.settings.outputs import HttpSettings, PrometheusSettings, SpanSettings
@@ -23,6 +22,7 @@ PREFIX = "RAGMETER_"
 
 class Settings(Section):
     kafka: KafkaSettings = KafkaSettings()
+    events: EventSettings = EventSettings()
     scoring: ScoringSettings = ScoringSettings()
     judge: JudgeSettings = JudgeSettings()
     http: HttpSettings = HttpSettings()
@@ -50,21 +50,43 @@ class Settings(Section):
 
 def load(file: Path | None, assignments: Iterable[str] = ()) -> Settings:
     """`assignments` are flags such as "kafka.topic=events"."""
-    layers = [_from_file(file) if file else {}, _from_environment(), *map(_from_flag, assignments)]
-    return Settings.of(*layers)
+    from_file = _from_file(file) if file else {}
+    return Settings.of(from_file, *_from_environment(), *map(_from_flag, assignments))
 
 
 def _from_flag(assignment: str) -> Any:
     key, equals, text = assignment.partition("=")
     if not equals:
         raise SettingsError("--set: expected KEY=VALUE")
+    return _layer(key.strip().split("."), text)
+
+
+def _layer(path: list[str], text: str) -> Any:
     value: Any = text
-    if text.startswith(("[", "{")) or text == "null":
-        with suppress(yaml.YAMLError):
+    if text == "null" or (text.startswith(("[", "{")) and not _takes_only_text(path)):
+        with suppress(yaml.YAMLError, ValueError, RecursionError):
             value = yaml.safe_load(text)
-    for part in reversed(key.strip().split(".")):
+    for part in reversed(path):
         value = {part: value}
     return value
+
+
+def _takes_only_text(path: list[str]) -> bool:
+    """A password or a prompt may begin with a bracket."""
+    schema = Settings.model_json_schema()
+
+    def options(node: Any) -> list[Any]:
+        if not isinstance(node, dict):
+            return []
+        if "$ref" in node:
+            return options(schema["$defs"][node["$ref"].rpartition("/")[2]])
+        return [each for option in node.get("anyOf", ()) for each in options(option)] or [node]
+
+    nodes = [schema]
+    for part in path:
+        below = (n.get("properties", {}).get(part, n.get("additionalProperties")) for n in nodes)
+        nodes = [each for node in below for each in options(node)]
+    return not any(node.get("type") in ("array", "object") for node in nodes)
 
 
 def _merge(below: Any, above: Any) -> Any:
@@ -84,22 +106,16 @@ def _from_file(file: Path) -> Mapping[str, Any]:
     return document
 
 
-class _Environment(Settings, BaseSettings):  # type: ignore[misc]
-    """Tells pydantic-settings the shape of the settings."""
-
-
-def _from_environment() -> Mapping[str, Any]:
+def _from_environment() -> Iterator[Any]:
     valid = [PREFIX + key.replace(".", "__").upper() for key in Settings._keys() if "." in key]
-    sections = tuple(f"{PREFIX}{section.upper()}__" for section in Settings.model_fields)
-    for name in map(str.upper, os.environ):
-        if name.startswith(PREFIX) and not name.startswith(sections):
+    sections = [PREFIX + section.upper() for section in Settings.model_fields]
+    # Sorted, so that a key wins over its whole section.
+    for name, text in sorted((name.upper(), text) for name, text in os.environ.items()):
+        if name.partition("__")[0] in sections:
+            if text:
+                yield _layer(name.removeprefix(PREFIX).lower().split("__"), text)
+        elif name.startswith(PREFIX):
             # Other names share the prefix: Kubernetes sets RAGMETER_PORT for a Service.
             meant = nearest(name, valid)
             if "__" in name or name == meant.replace("__", "_"):
                 raise SettingsError(f"{name}: unknown setting; did you mean {meant}?")
-    try:
-        return EnvSettingsSource(
-            _Environment, env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True
-        )()
-    except EnvironmentSyntaxError as error:
-        raise SettingsError(str(error)) from None

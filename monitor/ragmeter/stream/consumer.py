@@ -15,9 +15,10 @@ from aiokafka.structs import OffsetAndMetadata
 from ragmeter.events.event import Event, Refusal
 from ragmeter.scoring import workers
 from ragmeter.scoring.scorer import Scored, Scorer
-from ragmeter.settings.kafka import KafkaSettings
+from ragmeter.settings import Settings
 from ragmeter.stream import offsets
 from ragmeter.stream.connection import client_options
+from ragmeter.stream.diagnosis import diagnose
 from ragmeter.stream.health import watch_broker
 from ragmeter.stream.records import PartitionReader
 from ragmeter.stream.status import StreamStatus
@@ -43,7 +44,7 @@ class Batch:
 
 
 async def consume(
-    settings: KafkaSettings,
+    settings: Settings,
     scorer: Scorer,
     handler: Handler,
     status: StreamStatus,
@@ -51,13 +52,15 @@ async def consume(
 ) -> None:
     """Runs until `stop` is set. Any Kafka fault leads to a new connection."""
     # "Latest" means from start-up, so that a partition added later is read whole.
-    since = time.time() if settings.start_from == "latest" else None
+    since = time.time() if settings.kafka.start_from == "latest" else None
     with workers.thread_pool() as pool:
         while not stop.is_set():
             try:
                 await Member(settings, scorer, pool, handler, status, since).run(stop)
             except* KafkaError as faults:
-                log.error("no connection to Kafka", extra={"cause": str(faults.exceptions[0])})
+                status.broker_up = status.assigned = False
+                cause = await diagnose(settings.kafka) or str(faults.exceptions[0])
+                log.error("no connection to Kafka", extra={"cause": cause})
             status.broker_up = status.assigned = False
             with suppress(TimeoutError):
                 await asyncio.wait_for(stop.wait(), RECONNECT_SECONDS)
@@ -68,22 +71,23 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def __init__(
         self,
-        settings: KafkaSettings,
+        settings: Settings,
         scorer: Scorer,
         pool: Executor,
         handler: Handler,
         status: StreamStatus,
         since: float | None,
     ) -> None:
-        self._topic = settings.topic
+        self._topic = settings.kafka.topic
+        self._event_settings = settings.events
         self._scorer = scorer
         self._pool = pool
         self._handler = handler
         self._status = status
         self._since = since
         self._consumer = AIOKafkaConsumer(
-            **client_options(settings),
-            group_id=settings.group_id,
+            **client_options(settings.kafka),
+            group_id=settings.kafka.group_id,
             enable_auto_commit=False,
             auto_offset_reset="none",  # so that lost records are counted
             isolation_level="read_committed",
@@ -116,13 +120,14 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
                 await asyncio.wait_for(self._consumer.stop(), COMMIT_DEADLINE)
 
     async def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
+        self._readers = {}
         await self._drain()
         # What is still unfinished is the next owner's to read again.
         self._generation += 1
         self._uncommitted.clear()
-        self._readers.clear()
 
     async def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
+        self._readers = {}
         total = len(self._consumer.partitions_for_topic(self._topic) or ())
         self._status.on_share(len(assigned) / max(1, total, len(assigned)))
         self._status.assigned = True
@@ -142,6 +147,9 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
                 await asyncio.sleep(0)  # a poll that finds records does not yield
 
     async def _poll(self) -> Batch:
+        await self._open_readers()
+        waiting = [partition for partition, reader in self._readers.items() if reader.waiting]
+        caught_up = await offsets.caught_up(self._consumer, waiting)
         fetched = {}
         try:
             fetched = await self._consumer.getmany(timeout_ms=500, max_records=POLL_RECORDS)
@@ -152,17 +160,36 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
                 lost = await offsets.recover(self._consumer, partition, wanted)
                 self._status.expired_records += lost
                 self._uncommitted[partition] = OffsetAndMetadata(wanted + lost, "")
+                if not lost:  # the offsets have started again
+                    self._readers[partition] = self._new_reader("")
+        # Nothing is awaited from here on, or a rebalance could slip in.
         batch = Batch([], [], {}, self._generation)
         events: list[Event] = []
-        for partition, records in fetched.items():
-            reader = self._readers.setdefault(partition, PartitionReader())
-            decoded, refused = reader.read(records)
-            events += decoded
-            batch.refusals += refused
-            batch.progress[partition] = reader.progress
+        for partition in fetched.keys() | caught_up.keys():
+            records = fetched.get(partition)
+            if reader := self._readers.get(partition):
+                decoded, refused = (
+                    reader.read(records) if records else reader.idle(caught_up[partition])
+                )
+                events += decoded
+                batch.refusals += refused
+                if progress := reader.take_progress():
+                    batch.progress[partition] = progress
+            elif records:  # assigned during this poll
+                self._consumer.seek(partition, records[0].offset)
         run = asyncio.get_running_loop().run_in_executor
         batch.scoring = [run(self._pool, self._scorer.score, b) for b in workers.batches(events)]
         return batch
+
+    async def _open_readers(self) -> None:
+        readers = self._readers  # a rebalance replaces it, so nothing stale can get in
+        if new := self._consumer.assignment() - readers.keys():
+            metadata = await offsets.committed_metadata(self._consumer, new)
+            readers |= {p: self._new_reader(metadata.get(p, "")) for p in new}
+
+    def _new_reader(self, metadata: str) -> PartitionReader:
+        share = 1 / max(1, len(self._consumer.assignment()))
+        return PartitionReader(self._event_settings, metadata, share)
 
     async def _begin(self, partition: TopicPartition) -> None:
         offset = await offsets.first_offset(self._consumer, partition, self._since)

@@ -1,8 +1,11 @@
-"""Where a partition starts when its committed offset is missing or gone."""
+"""Where a partition starts, and how far it has been read."""
 
 import logging
+from collections.abc import Collection
+from contextlib import suppress
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.errors import IllegalStateError
 
 log = logging.getLogger(__name__)
 
@@ -28,3 +31,25 @@ async def recover(consumer: AIOKafkaConsumer, partition: TopicPartition, wanted:
         extra={"partition": partition.partition, "wanted": wanted, "oldest": oldest, "lost": lost},
     )
     return lost
+
+
+async def committed_metadata(
+    consumer: AIOKafkaConsumer, partitions: Collection[TopicPartition]
+) -> dict[TopicPartition, str]:
+    # The public `committed` makes this call, and drops the metadata.
+    commits = await consumer._coordinator.fetch_committed_offsets(list(partitions))
+    return {partition: commit.metadata or "" for partition, commit in commits.items()}
+
+
+async def caught_up(
+    consumer: AIOKafkaConsumer, partitions: Collection[TopicPartition]
+) -> dict[TopicPartition, float]:
+    """For each partition that is read to its end, when the broker last confirmed that."""
+    times = {}
+    with suppress(IllegalStateError):  # a rebalance took a partition meanwhile
+        for partition in partitions:
+            position = await consumer.position(partition)
+            polled = consumer.last_poll_timestamp(partition)
+            if polled and position >= consumer.last_stable_offset(partition):
+                times[partition] = polled / 1000
+    return times

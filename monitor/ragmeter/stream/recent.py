@@ -52,10 +52,10 @@ class Recent:
         readers: dict[TopicPartition, PartitionReader] = {}
         async for piece in self.pieces():
             if piece.partition not in readers:
-                readers[piece.partition] = PartitionReader()
+                readers[piece.partition] = PartitionReader(settings.events)
             yield readers[piece.partition].read(piece.records)
             if piece.ends_slice:
-                del readers[piece.partition]
+                yield readers.pop(piece.partition).finish()
 
     async def pieces(self) -> AsyncIterator[Piece]:
         topic = getattr(self.cluster.settings, self.setting)

@@ -19,7 +19,7 @@ NEEDS = "reference_context_ids, and retrieved_contexts with as many retrieved_co
 
 def calibrate(settings: Settings, file: BinaryIO) -> int:
     """Returns the exit status."""
-    engine, source = Engine(settings), EventFile(file)
+    engine, source = Engine(settings), EventFile(file, settings.events)
     agreements = defaultdict[str, Agreement](Agreement)
     counts, failures = Counter[bool](), Counter[str]()
 

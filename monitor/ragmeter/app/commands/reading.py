@@ -9,16 +9,18 @@ from rich.progress import Progress
 from ragmeter.engine import Engine
 from ragmeter.events.event import Event, Refusal
 from ragmeter.events.files import read_events
+from ragmeter.settings.events import EventSettings
 from ragmeter_exporters.terminal.text import console, plain
 
 MAX_REFUSALS_SHOWN = 100
 
 
 class EventFile:
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, settings: EventSettings) -> None:
         self.refused = 0
         self.messages = console(stderr=True)
         self._file = file
+        self._settings = settings
 
     def events(self, show_progress: bool = True) -> Iterator[Event]:
         file, name = self._file, str(self._file.name)
@@ -28,7 +30,7 @@ class EventFile:
         ) as progress:
             size = os.fstat(file.fileno()).st_size if file.seekable() else None
             task = progress.add_task("scoring", total=size)
-            for item in read_events(file, name):
+            for item in read_events(file, name, self._settings):
                 if shown and size:
                     progress.update(task, completed=file.tell())
                 if not isinstance(item, Refusal):

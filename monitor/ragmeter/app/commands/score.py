@@ -31,7 +31,7 @@ def score(
         and os.path.samestat(Path(output).stat(), os.fstat(file.fileno()))
     ):
         raise click.BadParameter("it would overwrite the input", param_hint="--output")
-    engine, source, summary = Engine(settings), EventFile(file), Summary()
+    engine, source, summary = Engine(settings), EventFile(file, settings.events), Summary()
     with click.open_file(output, "wb") if output else nullcontext() as sink:
         for _, result in engine.results(source.events(not (sink and sink.isatty()))):
             summary.add(result)

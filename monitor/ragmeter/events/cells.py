@@ -1,0 +1,135 @@
+"""Lists that were saved as text: JSON, Python's repr, NumPy's repr, or a bare value."""
+
+import ast
+import re
+from contextlib import suppress
+from itertools import islice
+
+import msgspec
+
+from ragmeter.events.event import InvalidEventError
+from ragmeter.events.fields import MAX_CHUNKS
+
+MISSING = frozenset({"", "nan", "NaN", "None", "null", "NULL", "<NA>"})
+LIST_START = re.compile(r"""(?:array\()?[\[(]\s*(?:\(?u?['"“‘{]|\(?[\w.]+\(|[\])]$)""")
+TOKEN = re.compile(
+    r"""(?P<text>u?(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"))"""
+    r"""|(?P<word>[\w.+-]++)|(?P<space>\s++)|(?P<quote>['"])|.""",
+    re.DOTALL,
+)
+# An escape that Python knows is kept. Any other backslash is itself, without a warning.
+ESCAPE = re.compile(r"""(\\[\\'"abfnrtvxuU0-3])|\\/|[\\\n\r\0]""")
+MAX_TOKENS = 100 * MAX_CHUNKS
+WHOLE_FLOAT = re.compile(r"(-?\d+)\.0?")
+ROUNDED = re.compile(r"\d\.\d+[eE]\+\d+")
+NAMES = {"nan": None, "NaN": None, "null": None, "true": True, "false": False, "object": None}
+EXCEL_CELL = 32_767
+AS_A_LIST = 'write it as a list, such as ["a", "b"]'
+
+
+def is_list(cell: str) -> bool:
+    return LIST_START.match(cell.strip()) is not None
+
+
+def literal(cell: str, field: str) -> object:
+    """The value of a JSON, Python or NumPy literal. Nothing is executed."""
+    with suppress(ValueError, RecursionError):
+        return msgspec.json.decode(cell)
+    try:
+        return _value(ast.parse(_with_commas(cell.strip(), field), mode="eval").body)
+    except InvalidEventError:
+        raise
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        if cell.rstrip().endswith(("]", ")", "}")):
+            raise _bad(field, f"has a misplaced quote, comma or bracket; {AS_A_LIST}") from None
+        excel = ", as Excel does at 32,767 characters" if len(cell) == EXCEL_CELL else ""
+        raise _bad(field, f"is a list that was cut short{excel}") from None
+
+
+def ids(cell: str, field: str) -> object:
+    cell = cell.strip()
+    if is_list(cell):
+        return literal(cell, field)
+    if cell.startswith("["):
+        if not cell.endswith("]"):
+            raise _bad(field, "is a list that was cut short")
+        items = cell[1:-1].split("," if "," in cell else None, MAX_CHUNKS)
+        return [bare_id(item.strip(), field) for item in items if item.strip()]
+    if re.search(r"[,;|\n]", cell):
+        raise _bad(field, f"could be one id or several; {AS_A_LIST}")
+    return [bare_id(cell, field)]
+
+
+def bare_id(cell: str, field: str) -> str | None:
+    if cell == "...":
+        raise _elided(field)
+    if ROUNDED.fullmatch(cell):
+        raise _bad(field, "holds a number that a spreadsheet has rounded; format it as text")
+    if cell in MISSING:
+        return None
+    return number[1] if (number := WHOLE_FLOAT.fullmatch(cell)) else cell
+
+
+def piped(cell: str, field: str) -> list[str]:
+    """DeepEval joins chunks with a bar."""
+    chunks = cell.split("|", MAX_CHUNKS)
+    if not all(chunk.strip() for chunk in chunks):
+        raise _bad(field, f"has a | that may or may not end a chunk; {AS_A_LIST}")
+    return chunks
+
+
+def _bad(field: str, fault: str) -> InvalidEventError:
+    return InvalidEventError("bad_cell", f"{field} {fault}")
+
+
+def _elided(field: str) -> InvalidEventError:
+    return _bad(field, "has '...' where NumPy or pandas left items out; save it with .tolist()")
+
+
+def _with_commas(cell: str, field: str) -> str:
+    """NumPy writes no commas, and Python would join such neighbours into one string."""
+    parts: list[str] = []
+    after_value = spaced = False
+    tokens = TOKEN.finditer(cell)
+    for token in islice(tokens, MAX_TOKENS):
+        kind, text = token.lastgroup, token[0]
+        if kind == "space":
+            spaced = True
+            continue
+        if text == "...":
+            raise _elided(field)
+        if after_value and (kind or text == "{"):
+            if not spaced:
+                raise SyntaxError
+            parts.append(",")
+        if kind == "quote" or text == "#":
+            raise SyntaxError
+        parts.append(ESCAPE.sub(_escape, text) if kind == "text" else text)
+        after_value, spaced = bool(kind) or text in ")]}", False
+    if next(tokens, None):
+        raise InvalidEventError("too_large", f"{field} is over the limit of {MAX_CHUNKS:,} items")
+    return "".join(parts)
+
+
+def _escape(match: re.Match[str]) -> str:
+    return match[1] or repr(match[0][-1])[1:-1]
+
+
+def _value(node: ast.expr | None) -> object:
+    match node:
+        case ast.Constant(str(text)):
+            # Joins the halves of an emoji, and replaces a lone one.
+            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        case ast.List(items) | ast.Tuple(items):
+            return list(map(_value, items))
+        case ast.Dict(keys, values):
+            return dict(zip(map(_value, keys), map(_value, values), strict=True))
+        case ast.Name(name) if name in NAMES:
+            return NAMES[name]
+        case ast.Call(args=[inner]):  # np.str_('a'), array([...], dtype=object), UUID('...')
+            return _value(inner)
+        case ast.Call(keywords=keywords):  # Document(page_content='...')
+            return {keyword.arg: _value(keyword.value) for keyword in keywords}
+        case ast.Constant() | ast.UnaryOp():
+            return ast.literal_eval(node)
+    raise ValueError

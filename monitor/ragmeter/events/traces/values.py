@@ -1,0 +1,60 @@
+"""The values of span attributes, which may be JSON, flattened lists, hidden or cut short."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ragmeter.events.decode import parse_json, unless_blank
+from ragmeter.events.event import InvalidEventError
+
+Attributes = Mapping[str, object]
+
+HIDDEN = re.compile(r"\s*(?:__REDACTED__|[\[<]REDACTED[\]>]|\*{3,})\s*", re.IGNORECASE)
+JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\]])')
+CUT = object()
+"""Stands for JSON that a limit on the length of values has cut short."""
+
+
+def hidden(value: object) -> bool:
+    return isinstance(value, str) and HIDDEN.fullmatch(value) is not None
+
+
+def visible(value: object) -> str | None:
+    return unless_blank(value) if isinstance(value, str) and not hidden(value) else None
+
+
+def first(attributes: Attributes, *keys: str) -> object:
+    for key in keys:
+        if (value := attributes.get(key)) is not None:
+            return value
+    return None
+
+
+def structured(value: object) -> Any:
+    if not (isinstance(value, str) and JSON_START.match(value)):
+        return value
+    try:
+        return parse_json(value)
+    except InvalidEventError:
+        return CUT
+
+
+def flattened(attributes: Attributes, prefix: str) -> dict[int, dict[str, object]]:
+    """`prefix.3.a.b` as {3: {"a.b": ...}}, in the order of the numbers."""
+    items: dict[int, dict[str, object]] = {}
+    for key in attributes:
+        if key.startswith(prefix):
+            number, _, rest = key[len(prefix) + 1 :].partition(".")
+            if number.isdecimal() and len(number) < 10:
+                items.setdefault(int(number), {})[rest] = attributes[key]
+    return dict(sorted(items.items()))
+
+
+def text_under(value: object, keys: tuple[str, ...], depth: int = 6) -> object:
+    """Follows the first of the keys at each level, and the last item of a list, to a string."""
+    if depth and isinstance(value, list) and value:
+        return text_under(value[-1], keys, depth - 1)
+    if depth and isinstance(value, dict):
+        found = (text_under(value[key], keys, depth - 1) for key in keys if key in value)
+        return next(filter(None, found), None)
+    return value if isinstance(value, str) or value is CUT else None

@@ -1,0 +1,40 @@
+"""Settings of how records become events."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from ragmeter.events.fields import FIELD_NAMES
+from ragmeter.settings.base import Duration, Section, nearest
+
+
+def _field(name: str) -> str:
+    if name not in FIELD_NAMES:
+        raise ValueError(f"not a field of an event; did you mean {nearest(name, FIELD_NAMES)}?")
+    return name
+
+
+def _path(path: str) -> str:
+    import jmespath
+    from jmespath.exceptions import JMESPathTypeError
+
+    try:
+        with suppress(JMESPathTypeError):
+            jmespath.search(path, {})  # compiling alone would miss an unknown function
+    except (ValueError, TypeError, RecursionError):
+        raise ValueError("expected a JMESPath expression, such as hits[].text") from None
+    return path
+
+
+FieldName = Annotated[str, AfterValidator(_field)]
+Path = Annotated[str, AfterValidator(_path)]
+
+
+class EventSettings(Section):
+    mapping: dict[FieldName, Path | None] = Field(default_factory=dict)
+    """For a field of an event, the JMESPath to it in your own JSON; null ignores the field."""
+    trace_wait: Duration = 120
+    """How long a retrieval in a trace waits for its answer."""
+    trace_memory_mb: float = Field(32, gt=0)
+    """The memory for open traces. Past it, the oldest retrievals stop waiting."""
