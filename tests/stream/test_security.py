@@ -3,9 +3,12 @@
 import asyncio
 import shutil
 import socket
+import ssl
 import subprocess
 
 import pytest
+from aiokafka import AIOKafkaClient
+from aiokafka.errors import KafkaError
 
 from ragmeter import settings
 from ragmeter.settings import Settings
@@ -135,12 +138,13 @@ async def test_the_host_name_is_verified_unless_that_is_switched_off(broker):
     assert await diagnose(kafka_settings(address, lenient)) is None
 
 
-async def test_servers_that_are_not_brokers(broker, judge_server):
+async def test_servers_that_are_not_brokers(broker, judge_server, monkeypatch):
     closed = f"127.0.0.1:{free_port()}"
     assert f"{closed} is unreachable" in await diagnose(kafka_settings(closed, {}))
     assert await diagnose(kafka_settings([closed, broker.address], {})) is None
     web = judge_server.url.removeprefix("http://")
     assert "as Kafka does" in await diagnose(kafka_settings(web, {"tls": TRUST}))
+    monkeypatch.setattr("ragmeter.stream.diagnosis.DEADLINE", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         address = f"127.0.0.1:{mute.getsockname()[1]}"
         assert "does not answer within" in await diagnose(kafka_settings(address, {}))
@@ -165,26 +169,38 @@ async def test_an_encrypted_key(broker):
     assert await diagnose(kafka_settings(address, unlocked)) is None
 
 
-def test_rotated_certificates_need_no_restart(broker, tmp_path):
+async def test_a_client_picks_up_rotated_certificates(broker, tmp_path):
     def install(name, *kinds):
         for kind in kinds:
             shutil.copy(f"{name}.{kind}", tmp_path / f"tls.{kind}")
 
-    client = broker.client()
-    topic = client.topic(1)
-    client.send(topic, [EVENT])
     install("stranger", "crt", "key")
-    tls = TRUST | {"cert_file": str(tmp_path / "tls.crt"), "key_file": str(tmp_path / "tls.key")}
-    kafka = {"bootstrap_servers": broker.listeners["MUTUAL"], "tls": tls}
-    monitor = Monitor(tmp_path, client, topic, kafka=kafka).launch()
+    tls = TRUST | {"cert_file": tmp_path / "tls.crt", "key_file": tmp_path / "tls.key"}
+    kafka = kafka_settings(broker.listeners["MUTUAL"], {"tls": tls})
+    client = AIOKafkaClient(**client_options(kafka))
     try:
-        wait_for(lambda: "no connection to Kafka" in monitor.log)
-        install("client", "crt")  # for a while the two files do not match
-        wait_for(lambda: "its own key" in monitor.log)
-        install("client", "key")
-        monitor.wait_for_events(1)
+        with pytest.raises(KafkaError):
+            await client.bootstrap()
+        install("client", "crt", "key")
+        await client.bootstrap()
+        install("stranger", "crt")  # for a moment the two files do not match
+        assert "retrieval-events" in (await client.fetch_all_metadata()).topics()
+        with pytest.raises(KafkaError, match="its own key"):
+            client_options(kafka)
     finally:
-        monitor.kill()
+        await client.close()
+
+
+async def test_an_expired_certificate():
+    command = ["openssl", "x509", "-new", "-subj", "/CN=old", "-key", "broker.key"]
+    await asyncio.to_thread(subprocess.check_call, [*command, "-days", "0", "-out", "old.crt"])
+    await asyncio.sleep(1.1)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("old.crt", "broker.key")
+    trust = {"tls": {"ca_file": "old.crt", "verify_hostname": False}}
+    async with await asyncio.start_server(print, "127.0.0.1", ssl=context, port=0) as server:
+        address = f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        assert "out of date" in await diagnose(kafka_settings(address, trust))
 
 
 @pytest.mark.parametrize("typed", ["0123", "null", '{"a": 1}', "true", " a b", "p\n", "p\r\n"])

@@ -2,8 +2,8 @@
 
 import ssl
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import Any
+from contextlib import asynccontextmanager, suppress
+from typing import Any, Self
 
 from aiokafka.conn import AIOKafkaConnection, collect_hosts
 from aiokafka.errors import KafkaError
@@ -21,8 +21,25 @@ class TlsFileError(SettingsError, KafkaError):  # type: ignore[misc]
         return str(self.args[0])
 
 
+class RotatingContext(ssl.SSLContext):
+    """Reads the certificates for each connection, since a client keeps its context for life."""
+
+    _tls: TlsSettings
+    _latest: ssl.SSLContext
+
+    @classmethod
+    def of(cls, tls: TlsSettings) -> Self:
+        context = cls(ssl.PROTOCOL_TLS_CLIENT)
+        context._tls, context._latest = tls, _tls_context(tls)
+        return context
+
+    def wrap_bio(self, *arguments: Any, **options: Any) -> ssl.SSLObject:
+        with suppress(TlsFileError):  # half replaced, so the old ones serve once more
+            self._latest = _tls_context(self._tls)
+        return self._latest.wrap_bio(*arguments, **options)
+
+
 def client_options(settings: KafkaSettings) -> dict[str, Any]:
-    """Reads the certificates anew, so that a new client has the rotated ones."""
     return {
         "bootstrap_servers": _servers(settings),
         "request_timeout_ms": 40_000,
@@ -35,7 +52,7 @@ def client_options(settings: KafkaSettings) -> dict[str, Any]:
 def identity(settings: KafkaSettings) -> dict[str, Any]:
     options: dict[str, Any] = {"client_id": "ragmeter", "security_protocol": settings.protocol}
     if settings.uses_tls:
-        options["ssl_context"] = _tls_context(settings.tls)
+        options["ssl_context"] = RotatingContext.of(settings.tls)
     if password := settings.sasl.password:
         options["sasl_mechanism"] = settings.sasl.mechanism
         options["sasl_plain_username"] = settings.sasl.username

@@ -35,7 +35,7 @@ class Cluster:
 
     settings: KafkaSettings
     address: Address
-    brokers: list[Address]
+    """Of one that has answered."""
 
     async def partitions(self, setting: str) -> list[int]:
         """Of the topic that this setting names. Asking does not create it."""
@@ -87,7 +87,7 @@ async def reach(settings: KafkaSettings) -> Cluster:
     except UnusableError as error:
         origin = "the bootstrap server answers, but the brokers' advertised.listeners do not work"
         raise type(error)(f"{origin} from here: {error}") from None
-    return Cluster(settings, address, brokers)
+    return Cluster(settings, address)
 
 
 async def _first_to_answer(settings: KafkaSettings, servers: list[Address]) -> tuple[Address, Any]:

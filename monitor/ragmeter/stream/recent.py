@@ -60,8 +60,11 @@ class Recent:
     async def pieces(self) -> AsyncIterator[Piece]:
         topic = getattr(self.cluster.settings, self.setting)
         partitions = [TopicPartition(topic, n) for n in await self.cluster.partitions(self.setting)]
+        host, port = self.cluster.address
+        # A bootstrap server that is down could use up the whole deadline.
+        answering = {"bootstrap_servers": f"[{host}]:{port}" if ":" in host else f"{host}:{port}"}
         consumer = AIOKafkaConsumer(
-            **client_options(self.cluster.settings),
+            **client_options(self.cluster.settings) | answering,
             enable_auto_commit=False,
             auto_offset_reset="earliest",
             isolation_level="read_committed",
