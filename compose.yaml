@@ -36,8 +36,6 @@ services:
     <<: *ragmeter
     entrypoint: [python, -m, ragmeter.demo]
     command: ["kafka:19092", --healthy, 30m, --bad, 15m]
-    healthcheck:
-      disable: true
 
   monitor:
     <<: *ragmeter

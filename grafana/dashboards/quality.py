@@ -25,7 +25,7 @@ STATES = {
     4: ("Drifting", "red"),
 }
 NO_SCORES = "No scores yet. They need events with references, a response or a judge"
-NO_BASELINE = "No baseline yet. It needs about half an hour of scores"
+NO_BASELINE = "No baseline yet. It needs ten minutes of scores, or more on light traffic"
 NO_RANKS = "No scores yet, or set precision, whose ranks are those of id_based_average_precision"
 NO_LABELS = "No labels: list keys of your events' labels in prometheus.labels"
 

@@ -32,12 +32,13 @@ def retrieval(pipeline, ids, **fields):
 
 
 def batch(bad):
-    """14 records. The mean AP of `support` is 0.9, or 0.3 with the bad index."""
+    """15 records. The mean AP of `support` is 0.9, or 0.3 with the bad index."""
     asked = {"user_input": "why?", "labels": {"index": "v2" if bad else "v1"}}
     return [
         *(retrieval("support", "xya" if bad else "axy", **asked) for _ in range(9)),
         retrieval("support", "", **asked),
         retrieval("search", "ax"),
+        retrieval("poor", "xya"),
         retrieval("backlog", "a", timestamp=time.time() - 1000),
         {"pipeline": "backlog", "retrieved_contexts": ["nothing to score it by"]},
         b"not an event",

@@ -52,7 +52,7 @@ def test_variables_offer_what_the_install_has(stack, all_metrics):
         "job": ["plain", "ragmeter", "second"],
         "namespace": ["prod", "staging"],
         "instance": sorted(stack.replicas),
-        "pipeline": ["backlog", "search", "support"],
+        "pipeline": ["backlog", "poor", "search", "support"],
         "metric": [JUDGED, AP, SET],
         "label": ["index"],
     }
@@ -65,9 +65,10 @@ def test_status(stack, quality):
 
     assert status("support", stack.drop) == status("search") == "Steady"
     assert status("support") == "Drifting"
+    assert status("poor") == "Below floor"
     assert status("backlog") == "No scores"
     history = quality.lines("Every pipeline")
-    assert history.keys() == {"backlog", "search", "support"}
+    assert history.keys() == {"backlog", "poor", "search", "support"}
     assert set(history["backlog"].values()) == {2}
     assert [*dict.fromkeys(history["support"].values())][-3:] == [1, 0, 4]
 
@@ -171,11 +172,11 @@ def test_the_monitors_state(stack, health):
     for replica in stack.replicas:
         assert 0 < cpu[replica] < 1
         assert 2e7 < memory[replica] < 2e9
-    assert health.now("Spans")["exported"] == per_second(13)
+    assert health.now("Spans")["exported"] == per_second(14)
 
 
 def test_the_stream(stack, health):
-    outcomes = {"scored": per_second(12), "unscorable": per_second(1), "invalid": per_second(1)}
+    outcomes = {"scored": per_second(13), "unscorable": per_second(1), "invalid": per_second(1)}
     assert health.now("Throughput") == outcomes
     assert stack.view(HEALTH, pipeline="search").now("Throughput")["scored"] == per_second(1)
     one = stack.view(HEALTH, instance=stack.replicas[0]).now("Throughput")["scored"]
