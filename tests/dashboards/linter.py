@@ -5,7 +5,7 @@ import re
 import subprocess
 
 from tests.dashboards.viewer import LABEL_VALUES, fill, panels, variables
-from tests.servers.process import program
+from tests.servers.prometheus import tool
 
 DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}
 # The ids in Grafana's unit picker that these dashboards may use.
@@ -40,7 +40,7 @@ def unparsed(board, exprs):
     values = dict.fromkeys(variables(board), "x")
     values |= dict.fromkeys(["window", "__rate_interval", "__range"], "5m")
     rules = [{"record": "x", "expr": fill(expr, values)} for expr in exprs]
-    command = [program("promtool", "prometheus"), "check", "rules", "--lint=none", "/dev/stdin"]
+    command = [tool("promtool"), "check", "rules", "--lint=none", "/dev/stdin"]
     file = json.dumps({"groups": [{"name": "x", "rules": rules}]})
     check = subprocess.run(command, input=file, capture_output=True, text=True)
     return [check.stderr] if check.returncode else []

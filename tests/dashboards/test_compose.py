@@ -10,6 +10,7 @@ import yaml
 from grafana.dashboards.__main__ import ROOT
 from tests.servers.monitor import Monitor
 from tests.servers.process import Server, free_port, program, wait_for
+from tests.servers.prometheus import tool
 
 SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
 
@@ -43,9 +44,7 @@ def test_ports_are_on_loopback_and_images_are_pinned():
 
 def test_prometheus_loads_its_rules_and_finds_the_other_services(tmp_path):
     file = config_file("prometheus", tmp_path)
-    output = subprocess.check_output(
-        [program("promtool", "prometheus"), "check", "config", file], text=True
-    )
+    output = subprocess.check_output([tool("promtool"), "check", "config", file], text=True)
     assert "2 rule files found" in output
     config = yaml.safe_load(file.read_text())
     for section in config["scrape_configs"] + config["alerting"]["alertmanagers"]:

@@ -110,4 +110,5 @@ def test_alerts_link_to_dashboards_and_variables_that_exist():
     assert links
     for link in links:
         board = BOARDS[re.search(r"/d/([\w-]+)", link)[1]]
-        assert {"job"} <= set(re.findall(r"var-(\w+)", link)) <= variables(board).keys()
+        linked = set(re.findall(r"var-(\w+)", link))
+        assert {"job", "namespace"} <= linked <= variables(board).keys()
