@@ -21,6 +21,13 @@ from tests.servers.prometheus import Prometheus
 RULES = Options(selector='job=~".+"', speed=60)
 BATCHES_PER_SECOND = 5
 GARBLED = "a question that the judge garbles"
+# A starved machine misses scrapes and evaluations that are a second apart. The tests read counts,
+# so they look at a window in which hardly any was missed.
+UNDISTURBED = """
+    min(min_over_time(up[18s])) == 1
+    and min(count_over_time(up[18s])) >= 17
+    and max(count_over_time(ragmeter:sums:per_minute[18s])) >= 16
+"""
 numbers = itertools.count()
 
 
@@ -132,8 +139,9 @@ def stack(kafka, tmp_path_factory):
         prometheus = run(Prometheus(folder, config=config))
 
         def until(query):
-            wait_for(lambda: prometheus.value(f"count({query})"), 120, interval=0.5)
-            return time.time()
+            """The time at which the query first gives a series."""
+            found = wait_for(lambda: prometheus.api("query", query=query)["result"], 150, 0.5)
+            return found[0]["value"][0]
 
         ours = 'job="ragmeter", namespace="prod"'
         start = time.time()
@@ -145,6 +153,6 @@ def stack(kafka, tmp_path_factory):
             until(f'ALERTS{{{ours}, alertname="RagmeterPrecisionDrift", alertstate="firing"}}')
             # Until the default window holds nothing from before the drop.
             time.sleep(max(0, drop + 22 - time.time()))
-            end = time.time()
+            end = until(UNDISTURBED)
             time.sleep(1)
         yield Stack(prometheus, collector, replicas, start, drop, end)
