@@ -34,7 +34,7 @@ services:
 
   traffic:
     <<: *ragmeter
-    entrypoint: [python, -m, ragmeter.demo]
+    entrypoint: [python, -m, ragmeter.app.traffic]
     command: ["kafka:19092", --healthy, 30m, --bad, 15m]
 
   monitor:

@@ -27,7 +27,7 @@ def run(folder):
     """The trend's lines and the alert's times, in the rules' minutes since the first event."""
     with Kafka(folder) as broker:
         topic = broker.client().topic()
-        traffic = [sys.executable, "-m", "ragmeter.demo", broker.address, "--topic", topic]
+        traffic = [sys.executable, "-m", "ragmeter.app.traffic", broker.address, "--topic", topic]
         traffic += ["--healthy", RULES.time(HEALTHY), "--bad", RULES.time(BAD)]
         traffic += ["--rate", 10 * RULES.speed]
         with (

@@ -100,7 +100,7 @@ def test_the_traffic_degrades_and_recovers_under_the_monitors_settings(kafka, co
 
 def test_traffic_names_a_broker_that_is_not_there():
     broker = f"127.0.0.1:{free_port()}"
-    command = [sys.executable, "-m", "ragmeter.demo", broker]
+    command = [sys.executable, "-m", "ragmeter.app.traffic", broker]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1
     assert done.stderr.startswith(f"Error: cannot send to retrieval-events at {broker}"), (
