@@ -1,0 +1,64 @@
+"""Numbered events, and their reconciliation with the results topic."""
+
+import itertools
+import json
+import threading
+import time
+from collections import Counter
+
+from tests.servers.process import wait_for
+
+
+def event(event_id, **fields):
+    ids = {"retrieved_context_ids": ["x", "a"], "reference_context_ids": ["a"]}
+    return {"event_id": event_id, **ids, **fields}
+
+
+def copies(kafka, results):
+    """How often each event id has a result."""
+    found = (json.loads(record.value()) for record in kafka.records(results))
+    return Counter(result["event_id"] for result in found if result["kind"] == "scored")
+
+
+class Feeder(threading.Thread):
+    """Sends `make(number)` at `per_second`, which may be changed, while the context lasts."""
+
+    def __init__(self, kafka, topic, per_second, make=lambda n: json.dumps(event(n)).encode()):
+        super().__init__(daemon=True)
+        self.per_second = per_second
+        self.sent = 0
+        self._kafka, self._topic, self._make = kafka, topic, make
+        self._producer = kafka.producer({"message.timeout.ms": 0, "compression.type": "lz4"})
+        self._turn = threading.Lock()
+        self._done = threading.Event()
+
+    def send(self, count):
+        with self._turn:
+            for number in itertools.islice(itertools.count(self.sent), count):
+                while len(self._producer) > 20_000:
+                    self._producer.poll(0.05)
+                self._producer.produce(self._topic, self._make(number))
+            self.sent += count
+            self._producer.poll(0)
+
+    def run(self):
+        last = time.monotonic()
+        while not self._done.wait(0.1):
+            elapsed, last = min(1, time.monotonic() - last), time.monotonic()
+            self.send(round(self.per_second * elapsed))
+
+    def settle(self):
+        """Holds the traffic until the group has committed all of it, and gives its count."""
+        with self._turn:
+            assert self._producer.flush(300) == 0
+            group = topic = self._topic
+            wait_for(lambda: self._kafka.committed(group, topic) == self.sent, 600, interval=1)
+            return self.sent
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self._done.set()
+        self.join()
