@@ -15,6 +15,7 @@ from ragmeter.events.event import Refusal
 from ragmeter.events.fields import MAX_RECORD_BYTES
 from ragmeter.scoring.result import Result, Score
 from ragmeter.settings.kafka import KafkaSettings
+from ragmeter.stream.closing import close
 from ragmeter.stream.connection import client_options
 
 log = logging.getLogger(__name__)
@@ -86,9 +87,7 @@ class Topics:
     async def close(self) -> None:
         producer, self._producer = self._producer, None
         if producer:
-            with suppress(KafkaError, TimeoutError):
-                await asyncio.wait_for(producer.stop(), 2)
-            await producer.client.close()
+            await close(producer)
 
     def _block(self) -> None:
         self.blocked = True
