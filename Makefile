@@ -4,7 +4,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # The tests start many processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-long lint benchmark pins
+.PHONY: demo test test-long lint benchmark generated pins
 
 demo: .venv/requirements.txt
 	$(BIN)/ragmeter demo
@@ -19,10 +19,20 @@ lint: .venv/requirements-dev.txt
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 benchmark: .venv/requirements-dev.txt .venv-ragas
 	$(BIN)/python -m benchmarks.throughput
+	$(BIN)/python -m benchmarks.interfaces
+	$(BIN)/python -m benchmarks.service
 	$(BIN)/python -m benchmarks.judge
+
+# Run after changing settings, rules or dashboards.
+generated: .venv/requirements-dev.txt
+	$(BIN)/python -m grafana.rules
+	$(BIN)/python -m grafana.dashboards
+	$(BIN)/python helm/values_schema.py
+	$(BIN)/python docs/settings_page.py
 
 # Ragas has an environment of its own, because its dependencies conflict with ours.
 .venv-ragas: benchmarks/ragas-requirements.txt | $(BIN)/uv
