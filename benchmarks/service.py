@@ -34,7 +34,9 @@ def on_cores(folder, kafka, topic, cores):
 def replicas(folder, kafka):
     topic = kafka.topic()
     kafka.send(topic, make_events("mtrag", BACKLOG))
-    rounds = [[on_cores(folder, kafka, topic, cores) for cores in ("0", "01")] for _ in range(ROUNDS)]
+    rounds = [
+        [on_cores(folder, kafka, topic, cores) for cores in ("0", "01")] for _ in range(ROUNDS)
+    ]
     one, two = map(statistics.median, zip(*rounds, strict=True))
     print(f"a core each: one replica {one:,.0f} events/s, two {two:,.0f}, {two / one:.2f} times")
 
@@ -56,7 +58,13 @@ def scrape(folder, kafka):
     caps, topic = Settings().prometheus, kafka.topic()
     lines = make_events("xquad-en", 100_000, "--k=10")
     names = (f'{{"pipeline": "p{n}", "labels": {{"tenant": {n}}}, '.encode() for n in range(10**5))
-    kafka.send(topic, (name + line[1:].replace(b'"pipeline"', b'"corpus"') for name, line in zip(names, lines, strict=True)))
+    kafka.send(
+        topic,
+        (
+            name + line[1:].replace(b'"pipeline"', b'"corpus"')
+            for name, line in zip(names, lines, strict=True)
+        ),
+    )
     with Monitor(folder, kafka, topic, prometheus={"labels": ["tenant"]}) as monitor:
         while kafka.committed(topic, topic) < len(lines):
             time.sleep(1)

@@ -20,8 +20,8 @@ RAGMETER_KAFKA__TOPIC=events ragmeter run
 ragmeter run --set kafka.topic=events
 ```
 
-Outside the file, a list is `a,b` or JSON. A duration is seconds, or a text such as `15m`. An unknown
-key is an error that names the nearest valid one. [Spans](spans.md) follow the `OTEL_*` variables.
+Outside the file, a list is `a,b` or JSON. A duration is seconds, or a text such as `15m`. An
+unknown key is an error that names the nearest valid one. [Spans](spans.md) follow `OTEL_*`.
 """
 
 

@@ -13,7 +13,9 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 def test_the_settings_page_is_current():
-    assert settings_page.PAGE.read_text(encoding="utf-8") == settings_page.render(), "make generated"
+    assert settings_page.PAGE.read_text(encoding="utf-8") == settings_page.render(), (
+        "make generated"
+    )
 
 
 def test_the_series_page_lists_exactly_the_exported_series():
