@@ -9,6 +9,7 @@ import pytest
 
 from tests.servers.judge import Answer
 from tests.servers.monitor import RAGMETER
+from tests.servers.process import free_port
 
 AP = "id_based_average_precision"
 
@@ -70,6 +71,14 @@ def test_a_wrong_call_exits_with_2_and_destroys_nothing(tmp_path):
     done = ragmeter("run", "--set", "kafka.topik=a")
     assert (done.returncode, "kafka.topik" in done.stderr) == (2, True)
     assert file.read_text() == text
+
+
+def test_a_malformed_collector_header_is_named_but_not_shown(monkeypatch):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "authorization: sk-secret")
+    done = ragmeter("run", f"--set=kafka.bootstrap_servers=127.0.0.1:{free_port()}")
+    assert (done.returncode, "OTEL_EXPORTER_OTLP_HEADERS" in done.stderr) == (2, True)
+    assert "sk-secret" not in done.stderr
 
 
 def test_score_judges_every_event_and_fails_when_the_judge_does(judge_server):

@@ -19,6 +19,8 @@ def otlp_exporter() -> SpanExporter | None:
     disabled = os.getenv("OTEL_SDK_DISABLED", "").lower() == "true"
     if disabled or os.getenv("OTEL_TRACES_EXPORTER") == "none" or not _setting("ENDPOINT"):
         return None
+    if any(part.strip() and "=" not in part for part in (_setting("HEADERS") or "").split(",")):
+        raise SettingsError("OTEL_EXPORTER_OTLP_HEADERS: expected name=value, separated by commas")
     match _setting("PROTOCOL") or "http/protobuf":
         case "http/protobuf":
             from opentelemetry.exporter.otlp.proto.http import trace_exporter as http

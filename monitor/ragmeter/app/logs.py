@@ -45,7 +45,7 @@ def configure(json: bool) -> None:
     logging.basicConfig(format="%(message)s", level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("aiokafka").setLevel(logging.WARNING if json else logging.CRITICAL)
-    # litellm's own messages can hold a prompt or a key.
-    logging.getLogger("LiteLLM").disabled = True
+    for name in ("LiteLLM", "opentelemetry.util.re"):  # their messages can hold a prompt or a key
+        logging.getLogger(name).disabled = True
     for name in ("ragmeter", "ragmeter_exporters"):
         logging.getLogger(name).setLevel(logging.INFO if json else logging.WARNING)

@@ -3,24 +3,25 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass
 
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
-from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
+from aiokafka.errors import KafkaError
 from aiokafka.structs import OffsetAndMetadata
 
-from ragmeter.events.event import Event, Refusal
+from ragmeter.events.event import Refusal
 from ragmeter.scoring import workers
 from ragmeter.scoring.scorer import Scored, Scorer
 from ragmeter.settings import Settings
-from ragmeter.stream import offsets
+from ragmeter.stream.closing import close
 from ragmeter.stream.connection import client_options
 from ragmeter.stream.diagnosis import diagnose
 from ragmeter.stream.health import watch_broker
-from ragmeter.stream.records import PartitionReader
+from ragmeter.stream.poller import Poll, Poller
 from ragmeter.stream.status import StreamStatus
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,6 @@ log = logging.getLogger(__name__)
 Handler = Callable[[list[Scored], list[Refusal]], Awaitable[None]]
 """Returns once the results and dead letters are safe. Until then nothing more is committed."""
 
-POLL_RECORDS = 250
 COMMIT_SECONDS = 1
 DRAIN_SECONDS = 20
 COMMIT_DEADLINE = 5
@@ -37,9 +37,8 @@ RECONNECT_SECONDS = 2
 
 @dataclass
 class Batch:
+    poll: Poll
     scoring: list[asyncio.Future[list[Scored]]]
-    refusals: list[Refusal]
-    progress: dict[TopicPartition, OffsetAndMetadata]
     generation: int
 
 
@@ -58,10 +57,8 @@ async def consume(
             try:
                 await Member(settings, scorer, pool, handler, status, since).run(stop)
             except* KafkaError as faults:
-                status.broker_up = status.assigned = False
                 cause = await diagnose(settings.kafka) or str(faults.exceptions[0])
                 log.error("no connection to Kafka", extra={"cause": cause})
-            status.broker_up = status.assigned = False
             with suppress(TimeoutError):
                 await asyncio.wait_for(stop.wait(), RECONNECT_SECONDS)
 
@@ -79,12 +76,10 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         since: float | None,
     ) -> None:
         self._topic = settings.kafka.topic
-        self._event_settings = settings.events
         self._scorer = scorer
         self._pool = pool
         self._handler = handler
         self._status = status
-        self._since = since
         self._consumer = AIOKafkaConsumer(
             **client_options(settings.kafka),
             group_id=settings.kafka.group_id,
@@ -98,7 +93,8 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             # Polling waits while an output topic is unavailable; heartbeats go on.
             max_poll_interval_ms=24 * 3600 * 1000,
         )
-        self._readers: dict[TopicPartition, PartitionReader] = {}
+        self._poller = Poller(self._consumer, settings.events, since)
+        self._in_flight = Counter[TopicPartition]()
         self._batches: asyncio.Queue[Batch] = asyncio.Queue()
         self._room = asyncio.Semaphore(workers.thread_count() + 1)
         self._uncommitted: dict[TopicPartition, OffsetAndMetadata] = {}
@@ -116,18 +112,18 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
                 await self._drain()
                 handing_on.cancel()
         finally:
-            with suppress(KafkaError, TimeoutError):
-                await asyncio.wait_for(self._consumer.stop(), COMMIT_DEADLINE)
+            self._status.broker_up = self._status.assigned = False
+            await close(self._consumer)
 
     async def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
-        self._readers = {}
+        self._poller.forget_partitions()
         await self._drain()
         # What is still unfinished is the next owner's to read again.
         self._generation += 1
         self._uncommitted.clear()
 
     async def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
-        self._readers = {}
+        self._poller.forget_partitions()
         total = len(self._consumer.partitions_for_topic(self._topic) or ())
         self._status.on_share(len(assigned) / max(1, total, len(assigned)))
         self._status.assigned = True
@@ -139,64 +135,21 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         self._status.broker_up = True
         self._consumer.subscribe([self._topic], listener=self)
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(watch_broker(self._consumer, self._topic, self._status))
+            tasks.create_task(
+                watch_broker(self._consumer, self._topic, self._in_flight, self._status)
+            )
             tasks.create_task(self._commit_regularly())
             while True:
                 await self._room.acquire()
-                self._batches.put_nowait(await self._poll())
+                self._start_scoring(await self._poller.poll())
                 await asyncio.sleep(0)  # a poll that finds records does not yield
 
-    async def _poll(self) -> Batch:
-        await self._open_readers()
-        waiting = [partition for partition, reader in self._readers.items() if reader.waiting]
-        caught_up = await offsets.caught_up(self._consumer, waiting)
-        fetched = {}
-        try:
-            fetched = await self._consumer.getmany(timeout_ms=500, max_records=POLL_RECORDS)
-        except NoOffsetForPartitionError as error:
-            await self._begin(error.args[0])
-        except OffsetOutOfRangeError as error:
-            for partition, wanted in error.args[0].items():
-                lost = await offsets.recover(self._consumer, partition, wanted)
-                self._status.expired_records += lost
-                self._uncommitted[partition] = OffsetAndMetadata(wanted + lost, "")
-                if not lost:  # the offsets have started again
-                    self._readers[partition] = self._new_reader("")
-        # Nothing is awaited from here on, or a rebalance could slip in.
-        batch = Batch([], [], {}, self._generation)
-        events: list[Event] = []
-        for partition in fetched.keys() | caught_up.keys():
-            records = fetched.get(partition)
-            if reader := self._readers.get(partition):
-                decoded, refused = (
-                    reader.read(records) if records else reader.idle(caught_up[partition])
-                )
-                events += decoded
-                batch.refusals += refused
-                if progress := reader.take_progress():
-                    batch.progress[partition] = progress
-            elif records:  # assigned during this poll
-                self._consumer.seek(partition, records[0].offset)
+    def _start_scoring(self, poll: Poll) -> None:
+        self._status.expired_records += poll.expired
+        self._in_flight += poll.records
         run = asyncio.get_running_loop().run_in_executor
-        batch.scoring = [run(self._pool, self._scorer.score, b) for b in workers.batches(events)]
-        return batch
-
-    async def _open_readers(self) -> None:
-        readers = self._readers  # a rebalance replaces it, so nothing stale can get in
-        if new := self._consumer.assignment() - readers.keys():
-            metadata = await offsets.committed_metadata(self._consumer, new)
-            readers |= {p: self._new_reader(metadata.get(p, "")) for p in new}
-
-    def _new_reader(self, metadata: str) -> PartitionReader:
-        share = 1 / max(1, len(self._consumer.assignment()))
-        return PartitionReader(self._event_settings, metadata, share)
-
-    async def _begin(self, partition: TopicPartition) -> None:
-        offset = await offsets.first_offset(self._consumer, partition, self._since)
-        if partition in self._consumer.assignment():
-            self._consumer.seek(partition, offset)
-            # Committed at once, or a restart before the first event would skip ahead again.
-            self._uncommitted[partition] = OffsetAndMetadata(offset, "")
+        scoring = [run(self._pool, self._scorer.score, b) for b in workers.batches(poll.events)]
+        self._batches.put_nowait(Batch(poll, scoring, self._generation))
 
     async def _hand_on(self) -> None:
         try:
@@ -207,10 +160,11 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
                     self._status.scoring_since = time.monotonic()
                     scored += await part
                 self._status.scoring_since = None
-                if batch.generation == self._generation and (scored or batch.refusals):
-                    await self._handler(scored, batch.refusals)
+                if batch.generation == self._generation and (scored or batch.poll.refusals):
+                    await self._handler(scored, batch.poll.refusals)
                 if batch.generation == self._generation:
-                    self._uncommitted |= batch.progress
+                    self._uncommitted |= batch.poll.progress
+                self._in_flight -= batch.poll.records
                 self._batches.task_done()
                 self._room.release()
         finally:

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import IllegalStateError, KafkaConnectionError, KafkaError
 
 from ragmeter.stream.status import StreamStatus
@@ -17,12 +18,15 @@ DEADLINE = 10
 GIVE_UP = 60
 
 
-async def watch_broker(consumer: AIOKafkaConsumer, topic: str, status: StreamStatus) -> None:
+async def watch_broker(
+    consumer: AIOKafkaConsumer, topic: str, in_flight: Counter[TopicPartition], status: StreamStatus
+) -> None:
     last_answer = time.monotonic()
     while time.monotonic() - last_answer < GIVE_UP:
         try:
             async with asyncio.timeout(DEADLINE):
-                status.lag = await _lag(consumer, topic)
+                unread = await _unread(consumer, topic)
+            status.lag = {p.partition: count + in_flight[p] for p, count in unread.items()}
         except IllegalStateError:
             pass  # a rebalance took a partition meanwhile
         except (KafkaError, TimeoutError) as error:
@@ -34,10 +38,10 @@ async def watch_broker(consumer: AIOKafkaConsumer, topic: str, status: StreamSta
     raise KafkaConnectionError(f"no answer for {GIVE_UP} seconds")
 
 
-async def _lag(consumer: AIOKafkaConsumer, topic: str) -> dict[int, int]:
+async def _unread(consumer: AIOKafkaConsumer, topic: str) -> dict[TopicPartition, int]:
     if partitions := consumer.assignment():
         ends = await consumer.end_offsets(partitions)
-        return {p.partition: max(0, end - await consumer.position(p)) for p, end in ends.items()}
+        return {p: max(0, end - await consumer.position(p)) for p, end in ends.items()}
     if topic not in await consumer.topics():
         log.warning("the topic does not exist yet, or may not be read", extra={"topic": topic})
     return {}
