@@ -26,6 +26,9 @@ class Image:
         allowed = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
         source = root / "src"
         source.mkdir()
+        # Root's own Python may be where the pod's user cannot read it.
+        folders = [os.defpath] * (os.getuid() == 0) + [str(Path(sys.executable).parent)]
+        env = os.environ | {"PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
         for instruction, rest in _instructions(build):
             if instruction == "COPY":
                 for name in rest.split()[:-1]:
@@ -33,13 +36,13 @@ class Image:
                     copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy
                     copy(ROOT / name, source / name)
             elif instruction == "RUN" and not rest.startswith("pip install"):  # uv is here already
-                path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-                env = os.environ | {"PATH": path}
                 subprocess.run(self.moved(rest), shell=True, check=True, cwd=source, env=env)
         shutil.rmtree(source)
         facts = dict(_instructions(final))
         self.env = dict(pair.split("=") for pair in facts["ENV"].split())
         self.env["PATH"] = self.env["PATH"].replace("$PATH", os.defpath)
+        # In place of compiling every module in the build, keep those that get used.
+        self.env["PYTHONPYCACHEPREFIX"] = str(root / "tmp")
         self.entrypoint = json.loads(facts["ENTRYPOINT"])
 
     def moved(self, text):

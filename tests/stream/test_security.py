@@ -117,7 +117,7 @@ def test_every_command_names_the_fault_in_time_and_no_secret(broker, tmp_path, s
     kafka = {"bootstrap_servers": broker.listeners["LOGIN"], **security}
     monitor = Monitor(tmp_path, broker, "retrieval-events", kafka=kafka).launch()
     try:
-        wait_for(lambda: "no connection to Kafka" in monitor.log, timeout=15)
+        wait_for(lambda: said in monitor.log, timeout=15)
         output = get(f"{monitor.url}/metrics")
         assert monitor.stop() == 0
     finally:
@@ -203,7 +203,7 @@ async def test_an_expired_certificate():
         assert "out of date" in await diagnose(kafka_settings(address, trust))
 
 
-@pytest.mark.parametrize("typed", ["0123", "null", '{"a": 1}', "true", " a b", "p\n", "p\r\n"])
+@pytest.mark.parametrize("typed", ["0123", "[a]", '{"a": 1}', "true", " a b", "p\n", "p\r\n"])
 def test_a_password_from_the_environment_stays_as_typed_and_hidden(monkeypatch, typed):
     monkeypatch.setenv("RAGMETER_KAFKA__SASL__USERNAME", "007")
     monkeypatch.setenv("RAGMETER_KAFKA__SASL__PASSWORD", typed)

@@ -27,6 +27,12 @@ NEEDS: dict[MetricName, tuple[str, str]] = {
 }
 
 
+def _gap(event: Event, field: str) -> str:
+    """The absent field, with the cause where a trace gives one."""
+    cause = {TEXTS: event.text_gap, "response": event.response_gap}.get(field, "no_")
+    return field if cause.startswith("no_") else f"{field} ({cause})"
+
+
 class Survey:
     def __init__(self, settings: Settings, scorer: Scorer) -> None:
         self.events = 0
@@ -77,7 +83,7 @@ class Survey:
         self._newest = max(self._newest, event.timestamp or 0)
         allowed = []
         for metric, fields in NEEDS.items():
-            if lacking := [field for field in fields if getattr(event, field) is None]:
+            if lacking := [_gap(event, f) for f in fields if getattr(event, f) is None]:
                 self._obstacles[metric][f"without {' and '.join(lacking)}"] += 1
             elif reason := result.skipped.get(metric):
                 self._obstacles[metric][f"skipped as {reason}"] += 1
