@@ -1,29 +1,34 @@
-"""An OpenTelemetry Collector that writes the spans that it receives to a file."""
+"""OpenTelemetry Collectors that write the spans that they receive to a file."""
 
 import json
+from pathlib import Path
 
 import yaml
 
 from tests.servers.process import Server, free_port, listening, program
 
+SHIPPED = Path(__file__).parents[2] / "deploy/collector.yaml"
+
 
 class Collector(Server):
     def __init__(self, folder):
         ports = {"http": free_port(), "grpc": free_port()}
-        self.endpoints = {name: f"http://127.0.0.1:{port}" for name, port in ports.items()}
+        self.addresses = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+        self.endpoints = {name: f"http://{address}" for name, address in self.addresses.items()}
         self.output = folder / "spans.jsonl"
-        protocols = {name: {"endpoint": f"127.0.0.1:{port}"} for name, port in ports.items()}
+        command = [program("otelcol", "collector"), "--config", self._configuration(folder)]
+        command += ["--set", "service.telemetry.metrics.level=none"]
+        super().__init__(command, folder, lambda: all(map(listening, ports.values())))
+
+    def _configuration(self, folder):
+        protocols = {name: {"endpoint": address} for name, address in self.addresses.items()}
         config = {
             "receivers": {"otlp": {"protocols": protocols}},
             "exporters": {"file": {"path": str(self.output), "flush_interval": "100ms"}},
-            "service": {
-                "telemetry": {"metrics": {"level": "none"}},
-                "pipelines": {"traces": {"receivers": ["otlp"], "exporters": ["file"]}},
-            },
+            "service": {"pipelines": {"traces": {"receivers": ["otlp"], "exporters": ["file"]}}},
         }
         (folder / "collector.yaml").write_text(yaml.safe_dump(config))
-        command = [program("otelcol", "collector"), "--config", folder / "collector.yaml"]
-        super().__init__(command, folder, lambda: all(map(listening, ports.values())))
+        return folder / "collector.yaml"
 
     def variables(self, protocol="http"):
         return {
@@ -40,6 +45,24 @@ class Collector(Server):
             for scope in resource["scopeSpans"]
             for span in scope["spans"]
         ]
+
+
+class ShippedCollector(Collector):
+    """Runs deploy/collector.yaml as it is. The file stands for the user's other backends."""
+
+    def __init__(self, folder, broker, topic, encoding):
+        super().__init__(folder)
+        self.env |= {
+            "OTLP_HTTP_ADDRESS": self.addresses["http"],
+            "OTLP_GRPC_ADDRESS": self.addresses["grpc"],
+            "KAFKA_BROKER": broker.address,
+            "KAFKA_TOPIC": topic,
+            "KAFKA_ENCODING": encoding,
+            "OTHER_TRACES_FILE": str(self.output),
+        }
+
+    def _configuration(self, folder):
+        return SHIPPED
 
 
 def attributes(span_or_event):

@@ -19,10 +19,21 @@ TOKEN = re.compile(
 )
 # An escape that Python knows is kept. Any other backslash is itself, without a warning.
 ESCAPE = re.compile(r"""(\\[\\'"abfnrtvxuU0-3])|\\/|[\\\n\r\0]""")
+WORD = re.compile(
+    r"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+|[+-]?(?:inf|\d++\.?\d*+(?:e[+-]?\d+)?)", re.ASCII
+)
 MAX_TOKENS = 100 * MAX_CHUNKS
 WHOLE_FLOAT = re.compile(r"(-?\d+)\.0?")
 ROUNDED = re.compile(r"\d\.\d+[eE]\+\d+")
-NAMES = {"nan": None, "NaN": None, "null": None, "true": True, "false": False, "object": None}
+NAMES = {
+    "nan": None,
+    "NaN": None,
+    "null": None,
+    "inf": None,
+    "true": True,
+    "false": False,
+    "object": None,
+}
 EXCEL_CELL = 32_767
 AS_A_LIST = 'write it as a list, such as ["a", "b"]'
 
@@ -102,7 +113,7 @@ def _with_commas(cell: str, field: str) -> str:
             if not spaced:
                 raise SyntaxError
             parts.append(",")
-        if kind == "quote" or text == "#":
+        if kind == "quote" or text == "#" or (kind == "word" and not WORD.fullmatch(text)):
             raise SyntaxError
         parts.append(ESCAPE.sub(_escape, text) if kind == "text" else text)
         after_value, spaced = bool(kind) or text in ")]}", False

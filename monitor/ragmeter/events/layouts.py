@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from ragmeter.events.event import InvalidEventError
 from ragmeter.events.names import RETRIEVAL, field_of
 
 TELLING = RETRIEVAL | {"user_input"}
@@ -44,13 +45,12 @@ def _from_columns(table: Mapping[str, Any], telling: list[str]) -> list[object] 
     index = columns[telling[0]].keys()
     cells = [(field_of(key), cell) for key in telling for cell in columns[key].values()]
     questions = any(field == "user_input" and isinstance(cell, str) for field, cell in cells)
-    if not (questions or any(isinstance(cell, list) for _, cell in cells)):
-        return None  # one event, whose lists are its chunks
-    if any(columns[key].keys() != index for key in telling):
-        return None
-    # Columns of another length would pair a question with the wrong answer.
-    if any(field_of(key) and column.keys() != index for key, column in columns.items()):
-        return None
+    nested = any(isinstance(cell, list) for _, cell in cells)
     known = {key: column for key, column in columns.items() if key in telling or field_of(key)}
+    even = all(column.keys() == index for column in known.values())
+    if nested and not even:
+        raise InvalidEventError("bad_file", "the columns have different lengths")
+    if not (nested or (questions and even)):
+        return None  # one event, whose lists are its chunks
     constants = {key: v for key, v in table.items() if key not in columns and field_of(key)}
     return [constants | {key: column[row] for key, column in known.items()} for row in index]

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from ragmeter.events.decode import check_fields, unless_blank, without_blanks
 from ragmeter.events.event import Event, InvalidEventError, Refusal, Source
-from ragmeter.events.forms import tidy
-from ragmeter.events.names import spelling
+from ragmeter.events.forms import Row
+from ragmeter.events.names import RETRIEVAL, field_of, spelling
 
 # Only what ends a sentence: "C#" and "50%" keep their meaning.
 END_PUNCTUATION = ".?!,;:¿¡。、؟،؛۔।॥።"
+TYPOGRAPHY = str.maketrans("‘’“”‐–—", "''\"\"---")
 
 
 class References(NamedTuple):
@@ -21,18 +22,28 @@ class References(NamedTuple):
 
 def _key(question: str) -> str:
     folded = unicodedata.normalize("NFKC", question).casefold()
+    if not folded.isascii():
+        folded = folded.translate(TYPOGRAPHY)
     return "".join(folded.split()).strip(END_PUNCTUATION)
 
 
-def _as_golden(record: object) -> dict[str, object]:
-    """Two names mean something else in a list of questions than in an event."""
-    fields = tidy(record)
-    names = set(map(spelling, record)) if isinstance(record, dict) else set()
-    if "evolutiontype" in names and "answer" not in names:  # a test set made by Ragas 0.1
-        fields.setdefault("reference_contexts", fields.get("retrieved_contexts"))
-    elif "answer" in names and not fields.keys() & {"retrieved_contexts", "retrieved_context_ids"}:
-        fields.setdefault("reference", fields.get("response"))
-    return fields
+def _as_golden(record: object) -> object:
+    """Only the question and its references, any of which may be a bare value, as in a table."""
+    if not isinstance(record, dict):
+        return record
+    names, fields = set(map(spelling, record)), set(map(field_of, record))
+    row = Row()
+    for key, value in record.items():
+        name, field = spelling(key), field_of(key)
+        if name == "contexts" and "evolutiontype" in names and "answer" not in names:
+            row.setdefault("ground_truth_context", value)  # a test set made by Ragas 0.1
+        elif name == "answer" and not fields & RETRIEVAL:
+            row.setdefault("expected_answer", value)
+        elif field in RETRIEVAL:
+            row[key] = None  # its name says what `context` means
+        elif field == "user_input" or (field or "").startswith("reference"):
+            row[key] = str(value) if type(value) is int else value
+    return row
 
 
 class GoldenSet:

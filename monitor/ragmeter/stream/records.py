@@ -92,7 +92,8 @@ class PartitionReader:
         """Follows the records' time, so that a backlog is joined as it would have been live."""
         now = time.time()
         self._join.now = max(self._join.now, min(_time(record) or now, now))
-        return self._join.expire()
+        # What a replay finds waiting was in time when it was first read.
+        return self._join.expire() if record.offset >= self._read_to else self._join.make_room()
 
     def _add_spans(
         self, spans: list[Span], record: ConsumerRecord, source: Source, is_new: bool

@@ -10,7 +10,7 @@ HEAD_BYTES = 2**20
 BLOCK = 2**16
 # Text packs about 4 to 1, one line repeated 300 to 1, and a bomb 1,000 to 1.
 MAX_RATIO = 500
-ANY_RATIO_BYTES = 4 * 2**20
+ANY_RATIO_BYTES = 8 * 2**20
 
 
 def check_ratio(unpacked: int, packed: int) -> None:
@@ -34,6 +34,8 @@ class _Peeked(io.RawIOBase):
         except EOFError as fault:
             self._fault = fault
         self.head = bytes(head)
+        if packed:
+            check_ratio(len(head), packed.given)
 
     def readable(self) -> bool:
         return True
@@ -54,9 +56,10 @@ class Content(io.BufferedReader):
     def __init__(self, file: BinaryIO) -> None:
         raw = _Peeked(file, HEAD_BYTES)
         if raw.head.startswith(b"\x1f\x8b"):
-            raw = _Peeked(gzip.GzipFile(fileobj=io.BufferedReader(raw, 512)), HEAD_BYTES, raw)
+            unpacked = gzip.GzipFile(fileobj=io.BufferedReader(raw))
+            raw = _Peeked(unpacked, ANY_RATIO_BYTES + 1, raw)  # a bomb shows before it is parsed
         super().__init__(raw, BLOCK)
-        self.head = raw.head
+        self.head = raw.head[:HEAD_BYTES]
 
     def text(self) -> tuple[str, TextIO]:
         """The beginning, and the whole. Bytes that are no text become lone surrogates."""

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import TextIO
@@ -75,10 +75,8 @@ def rows(table: Iterable[Cells], name: str, names: Collection[str]) -> Rows:
     """Rows are numbered as a spreadsheet would."""
     numbered = enumerate(table, 1)
     number, header, below = _header(numbered, names)
-    columns = [(index, key) for index, key in enumerate(header) if key in names or field_of(key)]
-    keys = [key for _, key in columns]
-    if len(set(keys)) < len(keys):
-        twice = next(key for key in keys if keys.count(key) > 1)
+    known = Counter(key for key in header if key in names or field_of(key))
+    if twice := next((key for key, count in known.items() if count > 1), None):
         message = f"two columns have the same name, for {field_of(twice) or 'a mapped field'}"
         yield Refusal(Source(file=name, row=number), "bad_file", message)
         return
@@ -94,7 +92,7 @@ def rows(table: Iterable[Cells], name: str, names: Collection[str]) -> Rows:
         elif not _is_text("".join(cells)):
             yield Refusal(source, "bad_row", "not in the encoding of the rest; save it as UTF-8")
         else:
-            yield source, Row((key, cells[index]) for index, key in columns if index < len(cells))
+            yield source, Row(zip(header, cells, strict=False))
 
 
 def _header(

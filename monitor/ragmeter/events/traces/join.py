@@ -95,7 +95,13 @@ class Join:
         outcomes: Outcomes = []
         while self._unexpired and self.now - self._unexpired[0].time >= self._wait:
             outcomes += self._expire_record()
-        while self._kept and (self._room < 0 or self.now - self._kept[0].time >= 2 * self._wait):
+        while self._kept and self.now - self._kept[0].time >= 2 * self._wait:
+            self._forget(self._kept.popleft())
+        return outcomes + self.make_room()
+
+    def make_room(self) -> Outcomes:
+        outcomes: Outcomes = []
+        while self._kept and self._room < 0:
             if self._unexpired and self._unexpired[0] is self._kept[0]:
                 outcomes += self._expire_record()
             self._forget(self._kept.popleft())

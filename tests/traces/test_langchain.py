@@ -1,0 +1,130 @@
+"""A real chain and real instrumentors, through the shipped Collector configuration and Kafka."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import Request, urlopen
+
+import pytest
+
+from ragmeter.settings.events import EventSettings
+from ragmeter.stream.records import PartitionReader
+from tests.servers.collector import ShippedCollector, attributes
+from tests.servers.monitor import Monitor
+from tests.servers.process import wait_for
+from tests.traces.spans import as_json, key_values, record, reranker, span
+
+CLEAN = Path(__file__).parents[1] / "cases/files/clean.jsonl"
+ANSWERS = [
+    "It leaves the north pier at seven every morning.",
+    'Le café "Zoë" ouvre à 6 h.',
+    "I do not know.",
+]
+QUIET = {"LANGSMITH_TRACING": "false", "TRACELOOP_TELEMETRY": "false"}
+
+
+def requests():
+    rows = map(json.loads, CLEAN.read_text(encoding="utf-8").splitlines())
+    return [
+        {"user_input": row["user_input"], "retrieved_contexts": row["retrieved_contexts"]}
+        | {"response": answer}
+        for row, answer in zip(rows, ANSWERS, strict=True)
+    ]
+
+
+def traced_app(instrumentor, endpoint):
+    script = Path(__file__).with_name("traced_app.py")
+    command = [sys.executable, script, instrumentor, endpoint, "helpdesk"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return subprocess.Popen(command, env=os.environ | QUIET, text=True, **pipes)
+
+
+def tell(app, request):
+    print(json.dumps(request), file=app.stdin, flush=True)
+    return app.stdout.readline().strip()
+
+
+@pytest.mark.parametrize(
+    ("instrumentor", "encoding"),
+    [
+        ("openinference", "otlp_proto"),
+        ("openllmetry", "otlp_json"),
+        pytest.param("openinference", "otlp_json", marks=pytest.mark.long),
+        pytest.param("openllmetry", "otlp_proto", marks=pytest.mark.long),
+    ],
+)
+def test_traces_score_as_plain_events_do_across_a_restart(
+    apache_kafka, tmp_path, instrumentor, encoding
+):
+    kafka, (first, second, third) = apache_kafka, requests()
+    topic, results = kafka.topic(partitions=1), kafka.topic(partitions=1)
+    collector = ShippedCollector(tmp_path, kafka, topic, encoding)
+    settings = {"kafka": {"results_topic": results}, "scoring": {"golden_set": str(CLEAN)}}
+    # Our own spans go to the same Collector, and so come back through the topic.
+    monitor = Monitor(tmp_path, kafka, topic, env=collector.variables(), **settings)
+
+    def length():
+        return len(list(kafka.records(topic)))
+
+    with collector, traced_app(instrumentor, collector.endpoints["http"]) as app:
+        with monitor:
+            assert tell(app, first) == "answered"
+            monitor.wait_for_events(1)
+            wait_for(lambda: any(b"evaluate retrieval" in r.value() for r in kafka.records(topic)))
+            before = length()
+            assert tell(app, second | {"pause": True}) == "paused"
+            wait_for(lambda: length() > before)
+            # These lie between the open trace and the stop, so they are read twice.
+            kafka.send(topic, [request | {"pipeline": "plain"} for request in requests()])
+            monitor.wait_for_events(4)
+            assert monitor.stop() == 0
+        assert kafka.committed(topic, topic) == before
+        assert tell(app, {}) == tell(app, third) == "answered"
+        with monitor:
+            monitor.wait_for_events(2)
+            wait_for(lambda: sum("links" in span for span in collector.spans()) == 3)
+            wait_for(lambda: kafka.committed(topic, topic) == length())
+            assert monitor.total("events_total") == 2
+
+    published = kafka.results(results)
+    traced, plain = ([r for r in published if r["pipeline"] == p] for p in ("helpdesk", "plain"))
+    assert len(published) == 6
+    assert [(r["scores"], r["skipped"]) for r in traced] == [
+        (r["scores"], r["skipped"]) for r in plain
+    ]
+    by_strings = [r["scores"]["non_llm_context_precision_with_reference"] for r in traced]
+    assert [score["value"] for score in by_strings] == [1, 0.5, 0]
+    assert all("overlap_context_utilization" in r["scores"] for r in traced)
+
+    spans = {span["spanId"]: span for span in collector.spans()}
+    links = {attributes(s)["ragmeter.event_id"]: s["links"] for s in spans.values() if "links" in s}
+    for result in traced:
+        (link,) = links[result["event_id"]]
+        assert link["traceId"] == result["trace_id"]
+        assert spans[link["spanId"]]["name"].endswith("Reranker")
+    elsewhere = collector.output.read_text(encoding="utf-8")
+    assert not [word for word in ("ferry", "pier", "Sourdough", "Invoices") if word in elsewhere]
+
+
+def test_the_other_conventions_text_reaches_only_ragmeter(apache_kafka, tmp_path):
+    hit = key_values({"db.query.result.id": "d", "db.query.result.document": "private"})
+    genai = {"gen_ai.operation.name": "retrieval", "gen_ai.retrieval.query.text": "private"}
+    spans = [
+        span(2, 0, (1, 2), trace=1, events=[{"name": "db.query.result", "attributes": hit}]),
+        span(2, 0, (1, 2), genai | {"gen_ai.retrieval.documents": [{"content": "private"}]}, 2),
+        span(2, 0, (1, 2), reranker(["private"] * 2, ["private"], "private"), 3),
+    ]
+    topic = apache_kafka.topic(partitions=1)
+    with ShippedCollector(tmp_path, apache_kafka, topic, "otlp_proto") as collector:
+        url, headers = (
+            f"{collector.endpoints['http']}/v1/traces",
+            {"Content-Type": "application/json"},
+        )
+        urlopen(Request(url, as_json(spans), headers), timeout=60).close()
+        wait_for(lambda: len(collector.spans()) == len(list(apache_kafka.records(topic))) == 3)
+    assert "private" not in collector.output.read_text()
+    records = [record(each.value(), each.offset()) for each in apache_kafka.records(topic)]
+    events, _ = PartitionReader(EventSettings()).read(records)
+    assert [event.retrieved_contexts for event in events] == [["private"]] * 3
