@@ -12,7 +12,7 @@ from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooL
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
 from ragmeter.events.event import Refusal
-from ragmeter.events.fields import MAX_RECORD_BYTES
+from ragmeter.fields import MAX_RECORD_BYTES
 from ragmeter.scoring.result import Result, Score
 from ragmeter.settings.kafka import KafkaSettings
 from ragmeter.stream.closing import close

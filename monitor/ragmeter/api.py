@@ -7,9 +7,9 @@ from typing import Any
 
 from ragmeter.engine import Engine
 from ragmeter.events.event import Event, InvalidEventError, Refusal, Source
-from ragmeter.events.fields import EventFields
 from ragmeter.events.layouts import unfold
 from ragmeter.events.reader import Reader, events_of
+from ragmeter.fields import EventFields
 from ragmeter.judge.model import Client
 from ragmeter.scoring.result import Result, Score
 from ragmeter.scoring.scorer import Scored

@@ -8,7 +8,7 @@ import pytest
 from ragmeter import InvalidEventError, Meter
 from ragmeter.events.decode import parse_json, to_event
 from ragmeter.events.event import Source, Trace
-from ragmeter.events.fields import MAX_CHUNKS, MAX_NAME, MAX_RECORD_BYTES, MAX_TEXT
+from ragmeter.fields import MAX_CHUNKS, MAX_NAME, MAX_RECORD_BYTES, MAX_TEXT
 
 CASES = Path(__file__).parents[1] / "cases/events.jsonl"
 SOURCE = Source("topic", 1, 2)

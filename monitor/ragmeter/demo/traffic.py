@@ -12,7 +12,7 @@ import msgspec
 from aiokafka import AIOKafkaProducer
 
 from ragmeter.demo.corpus import ARTICLES, Article
-from ragmeter.events.fields import EventFields
+from ragmeter.fields import EventFields
 from ragmeter.settings.kafka import KafkaSettings
 from ragmeter.stream.connection import client_options
 

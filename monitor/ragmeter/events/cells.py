@@ -8,7 +8,7 @@ from itertools import islice
 import msgspec
 
 from ragmeter.events.event import InvalidEventError
-from ragmeter.events.fields import MAX_CHUNKS
+from ragmeter.fields import MAX_CHUNKS
 
 MISSING = frozenset({"", "nan", "NaN", "None", "null", "NULL", "<NA>"})
 LIST_START = re.compile(r"""(?:array\()?[\[(]\s*(?:\(?u?['"“‘{]|\(?[\w.]+\(|[\])]$)""")

@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import msgspec
 
 from ragmeter.events.event import DEFAULT_PIPELINE, Event, InvalidEventError, Source, Trace
-from ragmeter.events.fields import MAX_RECORD_BYTES, EventFields
 from ragmeter.events.forms import tidy
 from ragmeter.events.names import PLAIN
+from ragmeter.fields import MAX_RECORD_BYTES, CheckedFields
 
 TRACEPARENT = re.compile(
     r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(?:-|$)"
@@ -21,7 +22,8 @@ _decode = msgspec.json.Decoder().decode
 
 
 def parse_json(data: bytes | str) -> object:
-    check_size(len(data))
+    if len(data) > MAX_RECORD_BYTES:
+        raise too_large()
     try:
         try:
             return _decode(data)
@@ -41,20 +43,19 @@ def parse_json(data: bytes | str) -> object:
         raise InvalidEventError("not_json", "not JSON: a number has too many digits") from None
 
 
-def check_size(size: int) -> None:
-    if size > MAX_RECORD_BYTES:
-        raise InvalidEventError("too_large", f"over the limit of {MAX_RECORD_BYTES >> 20} MiB")
+def too_large() -> InvalidEventError:
+    return InvalidEventError("too_large", f"over the limit of {MAX_RECORD_BYTES >> 20} MiB")
 
 
-def check_fields(record: object) -> EventFields:
-    """The record in our own names and types, whichever form it came in."""
+def check_fields(record: object) -> Any:
+    """The record as `CheckedFields`, whichever form it came in."""
     if type(record) is dict and PLAIN.issuperset(record):
         try:
-            return msgspec.convert(record, EventFields)
+            return msgspec.convert(record, CheckedFields)
         except ValueError:
             pass  # perhaps another form
     try:
-        return msgspec.convert(tidy(record), EventFields)
+        return msgspec.convert(tidy(record), CheckedFields)
     except msgspec.ValidationError as error:
         reason = "too_large" if "of length <=" in str(error) else "wrong_type"
         raise InvalidEventError(reason, str(error)) from None
@@ -65,31 +66,32 @@ def to_event(
 ) -> Event:
     """`timestamp` and `traceparent` are the envelope's, used where the record has none."""
     fields = check_fields(record)
-    texts, ids = fields.get("retrieved_contexts"), fields.get("retrieved_context_ids")
+    texts, ids = fields.retrieved_contexts, fields.retrieved_context_ids
     if texts is None and ids is None:
         message = "an event needs a list of retrieved_contexts or retrieved_context_ids"
         raise InvalidEventError("no_retrieval", message)
     nothing: list[str] | None = None if texts or ids else []
-    event_id, pipeline = fields.get("event_id"), fields.get("pipeline")
+    event_id, pipeline = fields.event_id, fields.pipeline
     references, reference_ids = (
-        fields.get("reference_contexts"),
-        fields.get("reference_context_ids"),
+        fields.reference_contexts,
+        fields.reference_context_ids,
     )
-    moment, parent = fields.get("timestamp"), fields.get("traceparent")
+    moment, parent = fields.timestamp, fields.traceparent
     return Event(
         source=source,
         event_id=str(source) if event_id is None or event_id == "" else event_id,
         pipeline=("" if pipeline is None else str(pipeline).strip()) or DEFAULT_PIPELINE,
-        user_input=unless_blank(fields.get("user_input")),
-        response=unless_blank(fields.get("response")),
-        reference=unless_blank(fields.get("reference")),
+        user_input=unless_blank(fields.user_input),
+        response=unless_blank(fields.response),
+        reference=unless_blank(fields.reference),
         retrieved_contexts=list(texts) if texts else nothing,
         retrieved_context_ids=list(map(str, ids)) if ids else nothing,
         reference_contexts=without_blanks(references) if references else None,
         reference_context_ids=without_blanks(reference_ids) if reference_ids else None,
-        labels=fields.get("labels"),
+        labels=fields.labels,
         timestamp=(seconds(moment) or timestamp) if moment else timestamp,
-        trace=(_trace(parent) or _trace(traceparent)) if parent or traceparent else None,
+        trace=(_trace(parent) if parent else None)
+        or (_trace(traceparent) if traceparent else None),
     )
 
 
@@ -117,7 +119,7 @@ def seconds(timestamp: float | str) -> float | None:
     return None
 
 
-def _trace(traceparent: str | None) -> Trace | None:
-    if traceparent and (match := TRACEPARENT.match(traceparent.strip().lower())):
+def _trace(traceparent: str) -> Trace | None:
+    if match := TRACEPARENT.match(traceparent.strip().lower()):
         return Trace(match[1], match[2], int(match[3], 16))
     return None

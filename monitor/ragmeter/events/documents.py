@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ragmeter.events.event import InvalidEventError
-from ragmeter.events.fields import MAX_CHUNKS
+from ragmeter.fields import MAX_CHUNKS
 
 WRAPPERS = ("node", "kwargs", "document")
 TEXTS = ("page_content", "pageContent", "text", "content", "document.content")

@@ -6,7 +6,7 @@ from typing import Any
 
 from ragmeter.events.decode import parse_json, seconds
 from ragmeter.events.event import Event, InvalidEventError
-from ragmeter.events.fields import MAX_NAME
+from ragmeter.fields import MAX_NAME
 
 # By the first byte: a schema's id follows it, or a schema's GUID.
 FRAME_LENGTHS = {b"\x00": 5, b"\x01": 17}

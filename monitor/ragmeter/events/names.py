@@ -2,7 +2,7 @@
 
 import re
 
-from ragmeter.events.fields import FIELD_NAMES
+from ragmeter.fields import FIELD_NAMES
 
 # Where a record has several names for one field, ours wins and then the first of these.
 OTHER_NAMES = {

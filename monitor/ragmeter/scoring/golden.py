@@ -65,11 +65,11 @@ class GoldenSet:
 
     def _add(self, record: object) -> None:
         fields = check_fields(_as_golden(record))
-        key = _key(fields.get("user_input") or "")
+        key = _key(fields.user_input or "")
         references = References(
-            unless_blank(fields.get("reference")),
-            without_blanks(fields.get("reference_contexts")),
-            without_blanks(fields.get("reference_context_ids")),
+            unless_blank(fields.reference),
+            without_blanks(fields.reference_contexts),
+            without_blanks(fields.reference_context_ids),
         )
         if not key:
             raise InvalidEventError("no_question", "a golden question needs user_input")

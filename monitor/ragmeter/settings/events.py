@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from ragmeter.events.fields import FIELD_NAMES
+from ragmeter.fields import FIELD_NAMES
 from ragmeter.settings.base import Duration, Section, nearest
 
 

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from aiokafka import ConsumerRecord
 from aiokafka.structs import OffsetAndMetadata
@@ -105,7 +105,6 @@ class PartitionReader:
     def _decode(self, record: ConsumerRecord, source: Source) -> Event | list[Span]:
         if (value := record.value) is None:
             raise InvalidEventError("tombstone", "the record has no value")
-        headers = _headers(record.headers) if record.headers else None
         try:
             parsed = parse_json(value)
         except InvalidEventError as error:
@@ -113,26 +112,25 @@ class PartitionReader:
                 raise
             if (spans := otlp.from_protobuf(value)) is not None:
                 return spans
-            if (parsed := envelopes.unframe(value, headers or {})) is None:
+            if (parsed := envelopes.unframe(value, _headers(record))) is None:
                 raise
         try:
-            if headers:
-                return self._with_headers(parsed, source, _time(record), headers)
-            return self._reader.event(parsed, source, _time(record))
+            parent = None
+            for name, header in record.headers:
+                if name == "traceparent" and header:
+                    parent = header.decode("latin-1")
+                elif name == "ce_specversion":
+                    return self._cloud_event(parsed, source, record)
+            return self._reader.event(parsed, source, _time(record), parent)
         except InvalidEventError:
             if (spans := otlp.from_json(parsed)) is None:
                 raise
             return spans
 
-    def _with_headers(
-        self, parsed: object, source: Source, timestamp: float | None, headers: dict[str, str]
-    ) -> Event:
-        parent = headers.get("traceparent")
-        if "ce_specversion" not in headers:
-            return self._reader.event(parsed, source, timestamp, parent)
-        cloud = {name.removeprefix("ce_"): value for name, value in headers.items()}
+    def _cloud_event(self, parsed: object, source: Source, record: ConsumerRecord) -> Event:
+        cloud = {name.removeprefix("ce_"): value for name, value in _headers(record).items()}
         moment, parent = envelopes.cloud_event_context(cloud)
-        event = self._reader.event(parsed, source, moment or timestamp, parent)
+        event = self._reader.event(parsed, source, moment or _time(record), parent)
         envelopes.lend_id(event, cloud.get("id"))
         return event
 
@@ -142,8 +140,8 @@ def _time(record: ConsumerRecord) -> float | None:
     return milliseconds / 1000 if milliseconds and milliseconds > 0 else None
 
 
-def _headers(headers: Iterable[tuple[str, bytes | None]]) -> dict[str, str]:
-    return {name: value.decode(errors="replace") for name, value in headers if value}
+def _headers(record: ConsumerRecord) -> dict[str, str]:
+    return {name: value.decode(errors="replace") for name, value in record.headers if value}
 
 
 def _apart(outcomes: Outcomes) -> Read:

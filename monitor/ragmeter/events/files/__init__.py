@@ -36,17 +36,17 @@ def read_events(file: BinaryIO, name: str, settings: EventSettings) -> Iterator[
 
 def read_rows(file: BinaryIO, name: str, names: Collection[str] = ()) -> Rows:
     """Each row, parsed but not yet checked. `names` are the user's own for fields."""
-    row = 0
+    last: tuple[Source, object] | Refusal = Source(row=0), None
     try:
-        for item in _rows(Content(file), name, names):
-            row = (item.source if isinstance(item, Refusal) else item[0]).row or 0
-            yield item
+        for last in _rows(Content(file), name, names):
+            yield last
+        return
     except InvalidEventError as error:
-        yield error.at(Source(file=name, row=row + 1))
+        fault = error
     except (BadGzipFile, EOFError, zlib.error):
-        yield Refusal(
-            Source(file=name, row=row + 1), "bad_file", "the gzip is damaged or cut short"
-        )
+        fault = InvalidEventError("bad_file", "the gzip is damaged or cut short")
+    row = (last.source if isinstance(last, Refusal) else last[0]).row or 0
+    yield fault.at(Source(file=name, row=row + 1))
 
 
 def _rows(content: Content, name: str, names: Collection[str]) -> Rows:

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from io import StringIO
+from io import StringIO, TextIOWrapper
 from itertools import chain, islice
-from typing import TextIO
+from typing import TextIO, cast
 
-from ragmeter.events.decode import check_size, parse_json
+from ragmeter.events.decode import parse_json, too_large
 from ragmeter.events.event import InvalidEventError, Refusal, Source
-from ragmeter.events.fields import MAX_RECORD_BYTES
-from ragmeter.events.files.streams import BLOCK
+from ragmeter.events.files.streams import BLOCK, UTF_8, Content
 from ragmeter.events.layouts import unfold
+from ragmeter.fields import MAX_RECORD_BYTES
 
 Rows = Iterator[tuple[Source, object] | Refusal]
 
@@ -21,7 +21,7 @@ REMARK = re.compile(r"(?://|#|```).*")
 PUNCTUATION = "[], \t\n\ufeff"
 
 
-def rows(text: TextIO, head: str, name: str, names: Collection[str]) -> Rows:
+def rows(text: TextIOWrapper, head: str, name: str, names: Collection[str]) -> Rows:
     """`head` begins at the first value. Rows are lines in JSON Lines, and items otherwise."""
     parsed = _parsed(_lines(text) if _one_a_line(head) else enumerate(_objects(text), 1), name)
     first = list(islice(parsed, 1))
@@ -50,26 +50,41 @@ def _objects_in(line: str) -> Iterator[str]:
     return (value for value in _objects(StringIO(line)) if value.startswith("{"))
 
 
-def _parsed(values: Iterable[tuple[int, str]], name: str) -> Rows:
+def _parsed(values: Iterable[tuple[int, str | bytes]], name: str) -> Rows:
     for row, value in values:
-        source = Source(file=name, row=row)
+        source = Source(None, None, None, name, row)  # keywords take longer
         try:
             yield source, parse_json(value)
         except InvalidEventError as error:
             yield error.at(source)
 
 
-def _lines(text: TextIO) -> Iterator[tuple[int, str]]:
+def _lines(text: TextIOWrapper) -> Iterator[tuple[int, bytes]]:
     """Of a line over the limit, only enough is kept to refuse it."""
+
+    def recoded(limit: int) -> bytes:
+        return text.readline(limit).encode(errors="surrogateescape")
+
+    # The parser wants UTF-8, and decoding it first would take as long as parsing.
+    content = cast(Content, text.buffer)
+    as_it_is = text.encoding == UTF_8 and b"\r{" not in content.head
+    readline = content.readline if as_it_is else recoded
     row = 0
-    while line := text.readline(MAX_RECORD_BYTES + 1):
+    while line := readline(MAX_RECORD_BYTES + 1):
         row += 1
-        if (line[0] == "{" and line[-2:] == "}\n") or len(line) > MAX_RECORD_BYTES:
+        if len(line) > MAX_RECORD_BYTES:
             yield row, line
-        elif (value := line.strip().strip(",\ufeff")) and not REMARK.match(value):
+            while line and not line.endswith(b"\n"):
+                line = readline(MAX_RECORD_BYTES)
+        elif line.startswith(b"{") and line.endswith(b"}\n"):
+            yield row, line
+        elif (value := line.strip().rstrip(b",")) and not _says_nothing(value):
             yield row, value
-        while line and line[-1] != "\n":
-            line = text.readline(MAX_RECORD_BYTES)
+
+
+def _says_nothing(line: bytes) -> bool:
+    start = line[:100].decode("utf-8-sig", "replace")
+    return not start or REMARK.match(start) is not None
 
 
 def _objects(text: TextIO) -> Iterator[str]:
@@ -96,7 +111,8 @@ def _objects(text: TextIO) -> Iterator[str]:
         if not more:
             yield from [buffer[start:]] if depth else _stray(buffer[start:])
             return
-        check_size(len(buffer) - start)
+        if len(buffer) - start > MAX_RECORD_BYTES:
+            raise too_large()
 
 
 def _stray(gap: str) -> Iterator[str]:

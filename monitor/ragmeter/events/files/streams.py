@@ -2,10 +2,11 @@
 
 import gzip
 import io
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO
 
 from ragmeter.events.event import InvalidEventError
 
+UTF_8 = "utf-8-sig"
 HEAD_BYTES = 2**20
 BLOCK = 2**16
 # Text packs about 4 to 1, one line repeated 300 to 1, and a bomb 1,000 to 1.
@@ -61,7 +62,7 @@ class Content(io.BufferedReader):
         super().__init__(raw, BLOCK)
         self.head = raw.head[:HEAD_BYTES]
 
-    def text(self) -> tuple[str, TextIO]:
+    def text(self) -> tuple[str, io.TextIOWrapper]:
         """The beginning, and the whole. Bytes that are no text become lone surrogates."""
         encoding = _encoding(self.head)
         errors = (
@@ -76,9 +77,9 @@ def _encoding(head: bytes) -> str:
     text = head.decode(errors="replace")
     non_ascii = len(text) - len(text.encode("ascii", "ignore"))
     if b"\0" not in head[:4] and 2 * text.count("\ufffd") <= non_ascii:
-        return "utf-8-sig"
+        return UTF_8
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(head, encoding_era=era, max_bytes=HEAD_BYTES, prefer_superset=True)
-    return found["encoding"] or "utf-8-sig"
+    return found["encoding"] or UTF_8

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import TextIO
 
-from ragmeter.events.decode import check_size
+from ragmeter.events.decode import too_large
 from ragmeter.events.event import InvalidEventError, Refusal, Source
-from ragmeter.events.fields import MAX_RECORD_BYTES
 from ragmeter.events.files.json_rows import Rows
 from ragmeter.events.forms import Row
 from ragmeter.events.layouts import TELLING
 from ragmeter.events.names import field_of
+from ragmeter.fields import MAX_RECORD_BYTES
 
 Cells = list[str] | InvalidEventError
 
@@ -53,7 +53,8 @@ def split(text: TextIO, mark: str) -> Iterator[Cells]:
         size = 0
         while line := again.popleft() if again else text.readline(MAX_RECORD_BYTES + 1):
             size = size + len(line) if taken else len(line)
-            check_size(size)
+            if size > MAX_RECORD_BYTES:
+                raise too_large()
             taken.append(line)
             yield line
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ragmeter.events.documents import texts_and_ids
-from ragmeter.events.fields import MAX_CHUNKS
 from ragmeter.events.traces.span import Retrieval, Role, Span, chunk_keys
 from ragmeter.events.traces.values import (
     CUT,
@@ -16,6 +15,7 @@ from ragmeter.events.traces.values import (
     text_under,
     visible,
 )
+from ragmeter.fields import MAX_CHUNKS
 
 ROLES: dict[str, dict[str, Role]] = {
     "openinference.span.kind": {

@@ -37,6 +37,12 @@ class EventFields(TypedDict, total=False):
 
 
 FIELD_NAMES = tuple(EventFields.__annotations__)
+# The same fields, None where absent. A struct is quicker to fill and to read than a dict.
+CheckedFields: Any = msgspec.defstruct(
+    "CheckedFields",
+    [(name, kind, None) for name, kind in EventFields.__annotations__.items()],
+    gc=False,
+)
 
 
 def json_schema() -> dict[str, Any]:
