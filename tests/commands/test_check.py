@@ -18,6 +18,7 @@ from tests.servers.judge import Answer, verdicts
 from tests.servers.monitor import RAGMETER, Monitor
 from tests.servers.process import free_port, wait_for
 from tests.servers.prometheus import Prometheus
+from tests.traces import spans
 
 RULES = Path(__file__).parents[2] / "grafana/generated"
 SECRET = "sk-never-shown"
@@ -76,7 +77,7 @@ def test_each_failure_says_what_to_change(apache_kafka):
     closed = f"127.0.0.1:{free_port()}"
     env = {
         "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://user:{SECRET}@{closed}",
-        "OTEL_EXPORTER_OTLP_HEADERS": f"authorization: {SECRET}",
+        "OTEL_EXPORTER_OTLP_HEADERS": f"authorization={SECRET}",
         "OTEL_EXPORTER_OTLP_TIMEOUT": "1",
     }
     prometheus, outputs = f"--prometheus=http://u:{SECRET}@{closed}", {"dead_letter_topic": "lost"}
@@ -123,6 +124,16 @@ def test_events_that_would_leave_the_alerts_blind(kafka, records, said):
     check = Check(kafka.address, topic)
     assert check.lines["events"].startswith(said)
     assert check.status == said.startswith("FAIL")
+
+
+def test_traces_are_joined_and_their_gaps_named(kafka):
+    topic = kafka.topic()
+    answer = spans.span(3, 1, (1, 2), spans.llm(EVENT["response"]))
+    whole = spans.span(2, 1, (0, 1), spans.retriever(EVENT["retrieved_contexts"]))
+    hidden = spans.span(2, 1, (0, 1), spans.retriever(["__REDACTED__"]), trace=2)
+    kafka.send(topic, [spans.as_protobuf([span]) for span in (whole, answer, hidden)], partition=0)
+    line = Check(kafka.address, topic).lines[metrics.OVERLAP]
+    assert line == "ok 1 of 2; 1 without retrieved_contexts (redacted) and response"
 
 
 def test_the_golden_set_supplies_references(kafka, tmp_path):

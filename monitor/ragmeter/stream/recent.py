@@ -11,6 +11,7 @@ from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
 
 from ragmeter.events.event import Event, Refusal
 from ragmeter.settings import Settings
+from ragmeter.stream.closing import close
 from ragmeter.stream.connection import client_options
 from ragmeter.stream.diagnosis import Cluster, UnusableError
 from ragmeter.stream.records import PartitionReader
@@ -85,7 +86,7 @@ class Recent:
             cause = f"could not be read ({type(error).__name__})"
             raise UnusableError(f"the topic {topic} {cause}; are all brokers reachable?") from None
         finally:
-            await consumer.stop()
+            await close(consumer)
 
     async def _offsets(
         self, consumer: AIOKafkaConsumer, partitions: list[TopicPartition]

@@ -54,7 +54,7 @@ def check(load: Callable[[], Settings], prometheus: str | None, show_prompt: boo
         report.add(*(Finding("FAIL", "settings", line) for line in str(error).splitlines()))
         return 2
     report.add(Finding("ok", "settings", "valid"))
-    # The findings say the same, and the exporter's log can quote a header with a key.
+    # The findings say the same, and the exporter's log can quote an address with a password.
     logging.disable()
     asyncio.run(_try_everything(settings, prometheus, survey, report))
     report.add_metrics(list(survey.by_metric()))
