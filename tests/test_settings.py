@@ -65,6 +65,7 @@ def test_values_as_people_type_them(monkeypatch, name, text, value):
         ("events: {mapping: {user_inptu: a}}", "did you mean user_input?"),
         ("events: {mapping: {response: $.a}}", "events.mapping.response: expected a JMESPath"),
         ("events: {mapping: {response: nope(a)}}", "events.mapping.response: expected a JMESPath"),
+        ("kafka: {topic: a}\nkafka: {group_id: b}", "a key is repeated"),
         ("kafka: [", "line 1"),
     ],
 )
@@ -73,6 +74,14 @@ def test_a_wrong_setting_is_named(file, text, message):
     with pytest.raises(SettingsError) as raised:
         load(file)
     assert message in str(raised.value)
+
+
+@pytest.mark.parametrize("text", ["2026-03-01", "2026-13-45", "007", "no", "12:30", "1_0", "12"])
+def test_text_in_the_file_stays_as_it_was_typed(file, text):
+    file.write_text(f"kafka:\n  group_id: {text}\nspans:\n  include_text: yes\n  per_second: 1_000")
+    settings = load(file)
+    assert settings.kafka.group_id == text
+    assert (settings.spans.include_text, settings.spans.per_second) == (True, 1000)
 
 
 @pytest.mark.parametrize("name", ["KAFKA_TOPIC", "KAFAK__TOPIC", "KAFKA__TOPIK"])

@@ -14,6 +14,7 @@ from ragmeter.settings.base import Section, SettingsError, nearest
 from ragmeter.settings.events import EventSettings
 from ragmeter.settings.judge import JudgeSettings
 from ragmeter.settings.kafka import KafkaSettings
+from ragmeter.settings.loader import Loader
 from ragmeter.settings.outputs import HttpSettings, PrometheusSettings, SpanSettings
 from ragmeter.settings.scoring import ScoringSettings
 
@@ -65,7 +66,7 @@ def _layer(path: list[str], text: str) -> Any:
     value: Any = text
     if text == "null" or (text.startswith(("[", "{")) and not _takes_only_text(path)):
         with suppress(yaml.YAMLError, ValueError, RecursionError):
-            value = yaml.safe_load(text)
+            value = yaml.load(text, Loader)
     for part in reversed(path):
         value = {part: value}
     return value
@@ -98,7 +99,7 @@ def _merge(below: Any, above: Any) -> Any:
 def _from_file(file: Path) -> Mapping[str, Any]:
     try:
         with file.open("rb") as stream:  # from a stream, errors do not quote the file's text
-            document = yaml.safe_load(stream) or {}
+            document = yaml.load(stream, Loader) or {}
     except (OSError, yaml.YAMLError) as error:
         raise SettingsError(f"{file}: {error}") from None
     if not isinstance(document, dict):
