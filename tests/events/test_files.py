@@ -138,6 +138,7 @@ def test_one_object_no_object_and_long_cells():
         ("['1.0' '007']", ["1.0", "007"]),
         ("[007, 2024-01, 1.10, 1e5]", ["007", "2024-01", "1.10", "1e5"]),
         (r"['C:\docs\1.pdf', 'a\/b']", ["C:\\docs\1.pdf", "a/b"]),
+        ("['a\nb' 'c\\\\d\\ud83d']", ["a\nb", "c\\d\ufffd"]),
         ("('a',)", ["a"]),
         (" 12.0 ", ["12"]),
         ("user guide.pdf", ["user guide.pdf"]),

@@ -152,9 +152,10 @@ def test_questions_that_share_a_trace_keep_their_own_answers(events, wrapper):
     assert [event.response for event in events(*spans, ROOT)] == ["A", "B"]
 
 
-def test_neither_a_rewritten_query_nor_joined_chunks_are_an_answer(events):
+@pytest.mark.parametrize("output", ["one\n\ntwo", '{"output": ["one", "two"]}', "content='x' id=1"])
+def test_neither_a_rewritten_query_nor_a_chains_objects_are_an_answer(events, output):
     spans = [span(3, 2, (1, 2), llm("rewritten")), span(4, 2, (3, 4), retriever(["one", "two"]))]
-    spans += [span(2, 1, (0, 5), chain("one\n\ntwo")), ROOT]
+    spans += [span(2, 1, (0, 5), chain(output)), ROOT]
     assert [event.response for event in events(*spans)] == [None]
     assert [event.response for event in events(*spans, span(5, 1, (6, 7), llm("A")))] == ["A"]
 

@@ -10,7 +10,7 @@ from ragmeter.settings.events import EventSettings
 from ragmeter.stream.records import PartitionReader
 from tests.servers.monitor import Monitor
 from tests.servers.process import wait_for
-from tests.traces.spans import as_json, as_protobuf, chain, llm, record, retriever, span
+from tests.traces.spans import as_json, as_protobuf, chain, llm, record, reranker, retriever, span
 
 SETTINGS = EventSettings(trace_wait=10)
 
@@ -42,6 +42,14 @@ def test_the_commit_waits_with_the_oldest_open_trace():
 def test_a_request_from_an_untraced_gateway_completes_with_its_server_span():
     reader, server = PartitionReader(SETTINGS), span(1, 77, (0, 5), kind=2)
     assert read(reader, [retrieval(), ending()[0], server], 0) == ["answer 1"]
+
+
+def test_a_retrieval_whose_reranker_is_still_waiting_counts_once():
+    reader = PartitionReader(SETTINGS)
+    assert read(reader, [retrieval()], 0) == []
+    assert read(reader, [span(4, 1, (2, 3), reranker("a", "a"))], 1, second=8) == []
+    assert read(reader, ending(), 2, second=12) == ["answer 1"]
+    assert reader.finish() == ([], [])
 
 
 def test_deadlines_follow_the_records_time():

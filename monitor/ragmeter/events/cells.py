@@ -17,8 +17,7 @@ TOKEN = re.compile(
     r"""|(?P<word>[\w.+-]++)|(?P<space>\s++)|(?P<quote>['"])|.""",
     re.DOTALL,
 )
-# An escape that Python knows is kept. Any other backslash is itself, without a warning.
-ESCAPE = re.compile(r"""(\\[\\'"abfnrtvxuU0-3])|\\/|[\\\n\r\0]""")
+STRAY_BACKSLASH = re.compile(r"""\\(?!['"abfnrtvxuU0-3])""")
 WORD = re.compile(
     r"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+|[+-]?(?:inf|\d++\.?\d*+(?:e[+-]?\d+)?)", re.ASCII
 )
@@ -115,15 +114,19 @@ def _with_commas(cell: str, field: str) -> str:
             parts.append(",")
         if kind == "quote" or text == "#" or (kind == "word" and not WORD.fullmatch(text)):
             raise SyntaxError
-        parts.append(ESCAPE.sub(_escape, text) if kind == "text" else text)
+        parts.append(_escaped(text) if kind == "text" else text)
         after_value, spaced = bool(kind) or text in ")]}", False
     if next(tokens, None):
         raise InvalidEventError("too_large", f"{field} is over the limit of {MAX_CHUNKS:,} items")
     return "".join(parts)
 
 
-def _escape(match: re.Match[str]) -> str:
-    return match[1] or repr(match[0][-1])[1:-1]
+def _escaped(text: str) -> str:
+    """A raw line break, or a backslash that starts no escape, stands for itself."""
+    # Once escaped, NUL is free to mark the backslashes that are settled.
+    text = text.replace("\0", r"\x00").replace("\\\\", "\0").replace(r"\/", "/")
+    text = STRAY_BACKSLASH.sub("\0", text).replace("\0", "\\\\")
+    return text.replace("\n", r"\n").replace("\r", r"\r")
 
 
 def _value(node: ast.expr | None) -> object:

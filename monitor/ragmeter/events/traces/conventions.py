@@ -41,8 +41,9 @@ PREFIXES: dict[str, Role] = {
 }
 INPUTS = ("input.value", "traceloop.entity.input", "gen_ai.task.input")
 OUTPUTS = ("output.value", "traceloop.entity.output", "gen_ai.task.output")
-QUERY_KEYS = ("query", "query_str", "question", "input", "kwargs", "args")
+QUERY_KEYS = ("query", "query_str", "question", "input", "kwargs")
 ANSWER_KEYS = ("answer", "response", "result", "generation", "output_text", "output", "outputs")
+REPRS = ("content=", "page_content=", "messages=[")  # of LangChain's objects
 LABEL_PREFIX = "traceloop.association.properties."
 MAX_LABELS, MAX_LABEL = 100, 200
 CONTENT = ("input.", "output.", "retrieval.", "reranker.", "traceloop.entity.", "gen_ai.task.")
@@ -151,6 +152,8 @@ def _completion(attributes: Attributes) -> object:
 
 def _output(attributes: Attributes) -> object:
     output = text_under(structured(first(attributes, *OUTPUTS)), ANSWER_KEYS)
+    if isinstance(output, str) and output.startswith(REPRS):
+        return None
     return output or _messages(attributes)
 
 

@@ -18,6 +18,8 @@ from ragmeter.events.traces.span import OVERHEAD_BYTES, Span
 from ragmeter.events.traces.trace import Found, TraceView
 
 MAX_TRACE_SPANS = 5_000
+# How many later retrievals may replace one that is due. A load test can reuse one trace for hours.
+MAX_NEIGHBOURS = 50
 
 Outcomes = list[Event | Refusal]
 
@@ -152,10 +154,12 @@ class Join:
     def _close(self, trace: OpenTrace, due: list[Span]) -> Outcomes:
         if not due:
             return []
-        found = list(TraceView(trace.spans).found(due, list(trace.waiting.values())))
+        for span in due:
+            del trace.waiting[span.span_id]
+        found = TraceView(trace.spans).found(due, islice(trace.waiting.values(), MAX_NEIGHBOURS))
         outcomes = [_event(each, trace.sources[each.span.span_id]) for each in found]
         for span in due:
-            del trace.waiting[span.span_id], trace.sources[span.span_id]
+            del trace.sources[span.span_id]
             self._room += span.size()
         return outcomes
 

@@ -1,7 +1,7 @@
 """Which of a trace's spans count as retrievals, and what the answer to each one was."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -37,10 +37,10 @@ class TraceView:
                 for span_id in (None, call.parent_id, *(span.parent_id for span in above)):
                     self._last_call[span_id] = call
 
-    def found(self, due: Sequence[Span], waiting: Sequence[Span]) -> Iterator[Found]:
-        """The events of the spans that are due. `waiting` has those and any that go on waiting."""
+    def found(self, due: Sequence[Span], waiting: Iterable[Span]) -> Iterator[Found]:
+        """The events of the spans that are due. One that goes on `waiting` may replace them."""
         due_ids = {span.span_id for span in due}
-        for span, origin, retrieval in _after_reranking(self._outermost(waiting)):
+        for span, origin, retrieval in _after_reranking(self._outermost([*due, *waiting])):
             if span.span_id in due_ids:
                 yield Found(origin, retrieval, *self._answer(span, retrieval))
 

@@ -51,9 +51,7 @@ def flattened(attributes: Attributes, prefix: str) -> dict[int, dict[str, object
 
 
 def text_under(value: object, keys: tuple[str, ...], depth: int = 6) -> object:
-    """Follows the first of the keys at each level, and the last item of a list, to a string."""
-    if depth and isinstance(value, list) and value:
-        return text_under(value[-1], keys, depth - 1)
+    """Follows the first of the keys at each level to a string."""
     if depth and isinstance(value, dict):
         found = (text_under(value[key], keys, depth - 1) for key in keys if key in value)
         return next(filter(None, found), None)
