@@ -65,7 +65,7 @@ def test_values_as_people_type_them(monkeypatch, name, text, value):
         ("events: {mapping: {user_inptu: a}}", "did you mean user_input?"),
         ("events: {mapping: {response: $.a}}", "events.mapping.response: expected a JMESPath"),
         ("events: {mapping: {response: nope(a)}}", "events.mapping.response: expected a JMESPath"),
-        ("kafka: {topic: a}\nkafka: {group_id: b}", "a key is repeated"),
+        ("kafka: {topic: a}\nkafka: {group_id: b}", "the key kafka is repeated\n  in"),
         ("kafka: [", "line 1"),
     ],
 )
@@ -82,6 +82,18 @@ def test_text_in_the_file_stays_as_it_was_typed(file, text):
     settings = load(file)
     assert settings.kafka.group_id == text
     assert (settings.spans.include_text, settings.spans.per_second) == (True, 1000)
+
+
+def test_variables_keep_the_case_of_the_users_own_keys(monkeypatch):
+    monkeypatch.setenv("RAGMETER_JUDGE__LABELS__tenantId", "Acme")
+    monkeypatch.setenv(
+        f"RAGMETER_SCORING__PIPELINES__Support__THRESHOLDS__{AP.upper()}__FLOOR", "0.2"
+    )
+    monkeypatch.setenv("RAGMETER_EVENTS__MAPPING__USER_INPUT", "request.Query")
+    settings = load(None)
+    assert list(settings.judge.labels) == ["tenantId"]
+    assert settings.scoring.thresholds_of(AP, "Support").floor == 0.2
+    assert settings.events.mapping == {"user_input": "request.Query"}
 
 
 @pytest.mark.parametrize("name", ["KAFKA_TOPIC", "KAFAK__TOPIC", "KAFKA__TOPIK"])

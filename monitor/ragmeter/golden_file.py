@@ -12,6 +12,7 @@ from ragmeter.settings.base import SettingsError
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 2
+FAULTS_SHOWN = 5
 
 
 class GoldenFile:
@@ -24,8 +25,9 @@ class GoldenFile:
         scorer.golden_set, self.faults = self._read()
         if not scorer.golden_set:
             raise SettingsError(f"scoring.golden_set: {self.faults[0]}")
-        for fault in self.faults:
-            log.warning("golden set: left out %s", fault)
+        if self.faults:
+            shown = "; ".join(self.faults[:FAULTS_SHOWN])
+            log.warning("golden set: rows left out: %d, such as %s", len(self.faults), shown)
 
     def _current_version(self) -> object:
         try:

@@ -84,6 +84,18 @@ def test_bad_rows_are_named_and_the_others_kept(load):
     assert references(golden_set, "q")[0] == "A"
 
 
+def test_the_order_of_references_is_no_conflict(load):
+    assert load('user_input,reference_context_ids\nq,"[1, 2]"\nq,"[2, 1]"\n').refusals == []
+
+
+def test_bad_rows_are_logged_in_one_line_with_their_number(tmp_path, caplog):
+    (tmp_path / "golden.csv").write_text("user_input,reference\nq,A\n" + "other,\n" * 40)
+    Meter(golden_set=tmp_path / "golden.csv")
+    (message,) = caplog.messages
+    assert "left out: 40" in message
+    assert "golden.csv:3" in message
+
+
 def test_a_set_without_questions_is_a_wrong_setting(tmp_path):
     with pytest.raises(SettingsError, match="No such file"):
         Meter(golden_set=tmp_path / "absent.csv")

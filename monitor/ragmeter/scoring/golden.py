@@ -19,6 +19,11 @@ class References(NamedTuple):
     contexts: list[str] | None
     ids: list[str] | None
 
+    def same_as(self, other: "References") -> bool:
+        """References have no order."""
+        lists = zip(self[1:], other[1:], strict=True)
+        return self.answer == other.answer and all(set(a or ()) == set(b or ()) for a, b in lists)
+
 
 def _key(question: str) -> str:
     folded = unicodedata.normalize("NFKC", question).casefold()
@@ -76,7 +81,7 @@ class GoldenSet:
         if not any(references):
             message = "needs reference, reference_contexts or reference_context_ids"
             raise InvalidEventError("no_reference", f"a golden question {message}")
-        if self._references.setdefault(key, references) != references:
+        if not self._references.setdefault(key, references).same_as(references):
             raise InvalidEventError("conflict", "repeats a question with other references")
 
     def complete(self, event: Event) -> None:

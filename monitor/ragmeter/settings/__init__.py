@@ -10,6 +10,7 @@ import yaml
 from pydantic import ValidationError, model_validator
 
 from ragmeter import metrics
+from ragmeter.settings import schema
 from ragmeter.settings.base import Section, SettingsError, nearest
 from ragmeter.settings.events import EventSettings
 from ragmeter.settings.judge import JudgeSettings
@@ -64,30 +65,14 @@ def _from_flag(assignment: str) -> Any:
 
 def _layer(path: list[str], text: str) -> Any:
     value: Any = text
-    if text == "null" or (text.startswith(("[", "{")) and not _takes_only_text(path)):
+    if text == "null" or (
+        text.startswith(("[", "{")) and not schema.takes_only_text(Settings, path)
+    ):
         with suppress(yaml.YAMLError, ValueError, RecursionError):
             value = yaml.load(text, Loader)
     for part in reversed(path):
         value = {part: value}
     return value
-
-
-def _takes_only_text(path: list[str]) -> bool:
-    """A password or a prompt may begin with a bracket."""
-    schema = Settings.model_json_schema()
-
-    def options(node: Any) -> list[Any]:
-        if not isinstance(node, dict):
-            return []
-        if "$ref" in node:
-            return options(schema["$defs"][node["$ref"].rpartition("/")[2]])
-        return [each for option in node.get("anyOf", ()) for each in options(option)] or [node]
-
-    nodes = [schema]
-    for part in path:
-        below = (n.get("properties", {}).get(part, n.get("additionalProperties")) for n in nodes)
-        nodes = [each for node in below for each in options(node)]
-    return not any(node.get("type") in ("array", "object") for node in nodes)
 
 
 def _merge(below: Any, above: Any) -> Any:
@@ -111,10 +96,10 @@ def _from_environment() -> Iterator[Any]:
     valid = [PREFIX + key.replace(".", "__").upper() for key in Settings._keys() if "." in key]
     sections = [PREFIX + section.upper() for section in Settings.model_fields]
     # Sorted, so that a key wins over its whole section.
-    for name, text in sorted((name.upper(), text) for name, text in os.environ.items()):
+    for name, typed, text in sorted((n.upper(), n, text) for n, text in os.environ.items()):
         if name.partition("__")[0] in sections:
             if text:
-                yield _layer(name.removeprefix(PREFIX).lower().split("__"), text)
+                yield _layer(schema.respelled(Settings, typed[len(PREFIX) :].split("__")), text)
         elif name.startswith(PREFIX):
             # Other names share the prefix: Kubernetes sets RAGMETER_PORT for a Service.
             meant = nearest(name, valid)

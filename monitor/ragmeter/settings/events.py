@@ -1,9 +1,9 @@
 """Settings of how records become events."""
 
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from ragmeter.fields import FIELD_NAMES
 from ragmeter.settings.base import Duration, Section, nearest
@@ -11,7 +11,9 @@ from ragmeter.settings.base import Duration, Section, nearest
 
 def _field(name: str) -> str:
     if name not in FIELD_NAMES:
-        raise ValueError(f"not a field of an event; did you mean {nearest(name, FIELD_NAMES)}?")
+        raise ValueError(
+            f"not a field of an event; did you mean {nearest(str(name), FIELD_NAMES)}?"
+        )
     return name
 
 
@@ -27,7 +29,7 @@ def _path(path: str) -> str:
     return path
 
 
-FieldName = Annotated[str, AfterValidator(_field)]
+FieldName = Annotated[str, BeforeValidator(_field, json_schema_input_type=Literal[*FIELD_NAMES])]
 Path = Annotated[str, AfterValidator(_path)]
 
 

@@ -28,7 +28,7 @@ class Loader(yaml.SafeLoader):
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:  # PyYAML would drop the first in silence
                     raise yaml.MarkedYAMLError(
-                        problem="a key is repeated", problem_mark=key.start_mark
+                        problem=f"the key {key.value} is repeated", problem_mark=key.start_mark
                     )
                 seen.add(key.value)
         return node
