@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 BLOCKED_AFTER = 5
 # The producer retries some faults for ever, in silence. After this long it is replaced.
 ACKNOWLEDGE_DEADLINE = 60
-MAX_WAITING_VERDICTS = 1_000
+MAX_WAITING_VERDICTS = 20_000
 TOO_LARGE = (MessageSizeTooLargeError, RecordListTooLargeError)
 SHORT_LETTER = 1_000
 
@@ -52,6 +52,7 @@ class Record:
 class Topics:
     def __init__(self, settings: KafkaSettings) -> None:
         self.blocked = False
+        self.dropped = 0
         self._settings = settings
         self._producer: AIOKafkaProducer | None = None
         self._turn = asyncio.Lock()
@@ -73,9 +74,11 @@ class Topics:
                     self.blocked = False
 
     def publish_later(self, judged: Result) -> None:
-        if len(self._verdicts) < MAX_WAITING_VERDICTS:
+        # Half of the room is kept for verdicts, which are paid for.
+        if len(self._verdicts) < MAX_WAITING_VERDICTS / (1 if judged.scores else 2):
             self._verdicts.append(judged)
         else:
+            self.dropped += 1
             log.warning("the results topic is behind, so a judged result is left out of it")
 
     async def flush(self) -> None:

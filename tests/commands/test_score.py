@@ -73,6 +73,16 @@ def test_a_wrong_call_exits_with_2_and_destroys_nothing(tmp_path):
     assert file.read_text() == text
 
 
+def test_a_golden_set_is_not_overwritten_and_its_bad_rows_fail_the_run(tmp_path):
+    golden = tmp_path / "golden.jsonl"
+    golden.write_text(text := '{"user_input": "q", "reference": "a"}\n{"user_input": "r"}\n')
+    arguments = ["score", "-", f"--set=scoring.golden_set={golden}"]
+    assert ragmeter(*arguments, "--output", golden).returncode == 2
+    assert golden.read_text() == text
+    done = ragmeter(*arguments, lines=[event("a")])
+    assert (done.returncode, "1 scored" in done.stderr) == (1, True)
+
+
 def test_a_malformed_collector_header_is_named_but_not_shown(monkeypatch):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"http://127.0.0.1:{free_port()}")
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_HEADERS", "authorization: sk-secret")

@@ -16,6 +16,7 @@ from ragmeter.settings.judge import JudgeSettings
 from ragmeter.settings.scoring import ScoringSettings
 
 RELEVANCE = "context_relevance"
+RUNNING = set()
 
 
 class SkippingLoop(asyncio.SelectorEventLoop):
@@ -75,7 +76,9 @@ class Group:
     def _replica(self):
         judge = SampledJudge(self.provider, self.settings, self._scorer, self.samples.append)
         judge.budget.set_share(self._share)
-        return judge, asyncio.create_task(judge.run())
+        RUNNING.add(task := asyncio.create_task(judge.run()))
+        task.add_done_callback(RUNNING.discard)
+        return judge, task
 
     def restart(self, index):
         self.replicas[index][1].cancel()

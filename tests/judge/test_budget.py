@@ -109,6 +109,17 @@ async def test_a_call_dearer_than_the_allowance_fails_instead_of_waiting_for_eve
     assert "judge.usd_per_day" in caplog.text
 
 
+@pytest.mark.parametrize("first", [True, False])
+@simulated
+async def test_one_huge_event_does_not_starve_the_others(first):
+    group = Group(price=PRICE)
+    await group.traffic(0 if first else 1800, lambda: 1)
+    group.send(pipeline="huge", retrieved_contexts=["x" * 20_000] * 200)
+    before = len(group.judged())
+    await group.traffic(1800, lambda: 1)
+    assert len(group.judged()) - before > 100
+
+
 @simulated
 async def test_a_quiet_pipeline_gets_a_fair_share():
     group = Group(events_per_minute=30)

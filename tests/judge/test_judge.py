@@ -3,11 +3,13 @@
 import asyncio
 import itertools
 import json
+import multiprocessing
 import threading
 
 import pytest
 
 from ragmeter import Meter, SettingsError
+from ragmeter.judge import breaker, redaction
 from ragmeter.judge.litellm_model import LitellmModel, resolve
 from ragmeter.settings.judge import JudgeSettings
 from tests.servers.judge import Answer, data_of, verdicts
@@ -136,6 +138,29 @@ def test_a_provider_that_is_down_is_left_alone(judge_server):
     assert len(judge_server.requests) == 5
 
 
+def test_a_file_sits_out_a_short_outage(judge_server, monkeypatch):
+    monkeypatch.setattr(breaker, "PROBE_SECONDS", 1)
+    judge_server.script = in_turn(*[Answer(status=503)] * 15)
+    judged = meter(judge_server)
+    assert all(
+        result.skipped for result in judged.score_many(ONE | {"user_input": q} for q in "abcde")
+    )
+    results = judged.score_many(ONE | {"user_input": str(number)} for number in range(100))
+    assert all(result.scores for result in results)
+
+
+def test_nothing_is_sent_of_an_event_that_is_too_long_or_too_slow_to_redact(
+    judge_server, monkeypatch
+):
+    long = {"user_input": "q" * 900_000, "retrieved_contexts": ["a"] * 400}
+    assert meter(judge_server).score(long).skipped == {RELEVANCE: "judge_too_long"}
+    monkeypatch.setattr(redaction, "SECONDS_PER_EVENT", 0.2)
+    slow = {"user_input": "q", "retrieved_contexts": ["a" * 900_000 + " @ a.b"]}
+    result = meter(judge_server, redact=[r"[\w.]+@\w+\.\w+"]).score(slow)
+    assert result.skipped == {RELEVANCE: "judge_redaction_timeout"}
+    assert not judge_server.requests
+
+
 def test_refused_parameters_are_left_out_from_then_on(judge_server):
     complaints = {
         "temperature": "Unsupported value: 'temperature' does not support 0 with this model.",
@@ -191,7 +216,14 @@ def test_model_names_resolve_or_are_refused():
         resolve("no-such-model", None)
 
 
-def test_an_unknown_price_is_not_free(caplog):
+def test_a_missing_key_is_named_at_the_start(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with pytest.raises(SettingsError, match="OPENAI_API_KEY"):
+        Meter(judge="gpt-4o-mini")
+
+
+def test_an_unknown_price_is_not_free(caplog, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
     assert LitellmModel("gpt-4o", JudgeSettings()).price.input == 2.5
     assert LitellmModel("openai/brand-new", JudgeSettings()).price is None
     Meter(judge="openai/brand-new")
@@ -214,6 +246,25 @@ async def test_the_users_own_client_works_sync_and_async_even_inside_a_loop(clie
     results = [*await judged.ascore_many(events[:20]), *judged.score_many(events[20:])]
     assert [result.scores[RELEVANCE].verdicts for result in results] == [[1, 0, 1]] * 40
     assert [result.source.row for result in results] == [*itertools.chain(*[range(1, 21)] * 2)]
+
+
+def test_a_blocking_client_gets_its_full_concurrency():
+    all_there = threading.Barrier(40, timeout=30)
+    judged = Meter(
+        [RELEVANCE], judge={"concurrency": 40}, client=lambda m: (all_there.wait(), reply_to(m))[1]
+    )
+    assert judged.score(ONE | {"retrieved_contexts": list(map(str, range(40)))}).scores
+
+
+def test_a_client_works_in_a_process_forked_after_judging():
+    def judge_one():
+        assert Meter([RELEVANCE], client=reply_to).score(ONE).scores
+
+    judge_one()
+    child = multiprocessing.get_context("fork").Process(target=judge_one, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_a_client_that_raises_is_a_failure_not_a_score():

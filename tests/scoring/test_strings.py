@@ -1,6 +1,7 @@
 """The shortcuts in string matching never change a verdict."""
 
 import math
+import tracemalloc
 
 import pytest
 from hypothesis import given, settings
@@ -59,3 +60,15 @@ def test_real_use_fits_the_work_budget_and_more_skips_this_metric_alone():
     result = Meter().score(texts | {"retrieved_context_ids": [1], "reference_context_ids": [1]})
     assert result.skipped[METRIC] == "too_much_text"
     assert result.scores["id_based_average_precision"].value == 1
+
+
+def test_many_short_texts_take_little_memory():
+    chunks, references = [f"c{n}" for n in range(600)], [f"rrr{n}" for n in range(600)]
+    events = [{"retrieved_contexts": chunks, "reference_contexts": references}] * 4
+    meter = Meter([METRIC])
+    tracemalloc.start()
+    results = meter.score_many(events)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert results[3].scores[METRIC].verdicts == [0] * 100 + [1] * 500
+    assert peak < 5_000_000

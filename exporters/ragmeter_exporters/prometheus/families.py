@@ -47,6 +47,7 @@ FAMILIES = {
     "judge_budget_events_per_minute": ("gauge", "This replica's share of the event limit."),
     "judge_budget_usd_per_day": ("gauge", "This replica's share of the dollar limit."),
     "judge_unused_allowance": ("counter", "Allowance that lapsed unspent."),
+    "judge_unpublished": ("counter", "Judged results that the results topic had no room for."),
     "judge_paused": ("gauge", "1 while the judge's provider is down."),
 }
 

@@ -1,5 +1,6 @@
 """Drawing with characters, and keeping users' text from drawing anything."""
 
+import errno
 from collections.abc import Iterable
 
 from rich.console import Console
@@ -12,8 +13,14 @@ BLOCKS = "▁▂▃▄▅▆▇█"
 GOOD = 0.8
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        # Left to click. The SystemExit that rich would raise tears down an event loop.
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+
+
 def console(stderr: bool) -> Console:
-    output = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    output = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not output.is_terminal:
         output.width = 200  # a log is searched, so names must stay whole
     return output

@@ -148,6 +148,7 @@ class Monitor:
             scrape.add_each("spans", self._spans.outcomes, "outcome")
         if self._judge:
             self._judge_series.report(scrape, self._judge)
+            scrape.add("judge_unpublished", self._topics.dropped)
         if golden_file := self._engine.golden_file:
             scrape.add("golden_questions", len(self._engine.scorer.golden_set))
             scrape.add("golden_set_ok", not golden_file.faults)

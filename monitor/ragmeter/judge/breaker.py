@@ -1,20 +1,22 @@
 """Pauses the judge while its provider is down."""
 
+import asyncio
 import logging
 
 from ragmeter.judge.budget import now
-from ragmeter.judge.model import OUTAGE
+from ragmeter.judge.model import OUTAGE, TRANSIENT
 
 log = logging.getLogger(__name__)
 
 FAILED_EVENTS = 5
 PROBE_SECONDS = 15
+PATIENCE_SECONDS = 60
 
 
 class Breaker:
     def __init__(self) -> None:
         self._failures = 0
-        self._next_probe = 0.0
+        self._next_probe = self._hope_until = 0.0
 
     @property
     def paused(self) -> bool:
@@ -23,6 +25,11 @@ class Breaker:
     @property
     def closed_to_all(self) -> bool:
         return self.paused and now() < self._next_probe
+
+    async def wait(self) -> None:
+        """Until an event would be admitted, unless the outage is not the kind that passes."""
+        while self.closed_to_all and now() < self._hope_until:  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
 
     def admit(self) -> bool:
         """While paused, lets one event through now and then as a probe."""
@@ -37,6 +44,7 @@ class Breaker:
         self._failures = self._failures + 1 if failure in OUTAGE else 0
         if self.paused and not was_paused:
             self._next_probe = now() + PROBE_SECONDS
+            self._hope_until = now() + PATIENCE_SECONDS * (failure in TRANSIENT)
             log.error("the judge is paused until a probe succeeds", extra={"cause": failure})
         elif was_paused and not self.paused:
             log.info("the judge is back")

@@ -59,7 +59,7 @@ class Caller:
         """The end of the provider's latest Retry-After, which holds for every call."""
         self._settings = settings
         self._usd = usd
-        self._price = model.price or ASSUMED_PRICE
+        self.price = model.price or ASSUMED_PRICE
         # A caller has one model, so a key need only cover the prompt and the content.
         self._cache = LRUCache[bytes, list[Verdict]](CACHED_VERDICTS, getsizeof=len)
         self._in_flight = WeakValueDictionary[bytes, asyncio.Lock]()
@@ -80,11 +80,11 @@ class Caller:
             self._cache[key] = verdicts
             return verdicts
 
-    def greatest_cost(self, request: Request, reasoning: bool) -> float:
+    def _greatest_cost(self, request: Request, reasoning: bool) -> float:
         # No token is shorter than a byte.
         texts = [str(request.schema), *(message["content"] for message in request.messages)]
         input_tokens = sum(len(text.encode(errors="replace")) for text in texts) + FRAMING_TOKENS
-        return self._price.of(input_tokens, self._max_tokens(request, reasoning))
+        return self.price.of(input_tokens, self._max_tokens(request, reasoning))
 
     def _max_tokens(self, request: Request, reasoning: bool) -> int:
         return TOKENS_PER_VERDICT * request.chunks + reasoning * self._settings.reasoning_tokens
@@ -126,7 +126,7 @@ class Caller:
     async def _attempt(self, request: Request, ledger: Ledger, reasoning: bool) -> list[Verdict]:
         slots = asyncio.Semaphore(self._settings.concurrency)
         async with self._slots.setdefault(asyncio.get_running_loop(), slots):
-            greatest = self.greatest_cost(request, reasoning)
+            greatest = self._greatest_cost(request, reasoning)
             if self._usd and not ledger.failure:
                 await self._usd.reserve(greatest)
                 reserved = greatest
@@ -164,7 +164,7 @@ class Caller:
                     call.usd = 0  # providers do not bill for errors
                 raise
             if reply.tokens:
-                call.tokens, call.usd = reply.tokens, self._price.of(*reply.tokens)
+                call.tokens, call.usd = reply.tokens, self.price.of(*reply.tokens)
             return read_verdicts(reply, request.chunks)
         except JudgeError as error:
             call.failure = error.cause

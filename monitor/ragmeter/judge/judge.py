@@ -1,6 +1,7 @@
 """Judges one event."""
 
 import asyncio
+import functools
 import logging
 from dataclasses import dataclass
 
@@ -22,6 +23,8 @@ from ragmeter.settings.judge import JudgeSettings
 
 log = logging.getLogger(__name__)
 
+USUAL_TOKENS = 40  # of a verdict and its reason
+
 
 @dataclass
 class Judgement:
@@ -38,7 +41,7 @@ def load_model(settings: Settings, client: Client | None = None) -> Model | None
     if not name or not set(asked) & set(metrics.JUDGED):
         return None
     if client:
-        return ClientModel(client, name, settings.judge.price)
+        return ClientModel(client, name, settings.judge)
     from ragmeter.judge.litellm_model import LitellmModel
 
     model = LitellmModel(name, settings.judge)
@@ -78,12 +81,11 @@ class Judge:
                     break
         return chosen, skipped
 
-    def greatest_cost(self, event: Event) -> float:
-        return sum(
-            self._caller.greatest_cost(request, self._caller.model.reasons_first)
-            for metric in self.plan(event)[0]
-            for request in prompt.requests(self.settings, event, metric)
-        )
+    def expected_cost(self, event: Event) -> float:
+        """A rough figure, from lengths alone."""
+        chosen, chunks = self.plan(event)[0], len(event.retrieved_contexts or ())
+        characters = sum(prompt.size(self.settings, event, metric) for metric in chosen)
+        return self._caller.price.of(characters // 4, USUAL_TOKENS * chunks * len(chosen))
 
     def unjudged(self, event: Event, scored: Result, cause: str) -> Judgement:
         """A judgement in which every planned metric is skipped for this cause."""
@@ -93,6 +95,8 @@ class Judge:
         return Judgement(event, scored, judged, Ledger())
 
     async def judge(self, event: Event, scored: Result) -> Judgement:
+        """For callers that want every event judged, and so sit out a short outage."""
+        await self.breaker.wait()
         judgement = self.unjudged(event, scored, "paused")
         await self.complete(judgement)
         return judgement
@@ -118,7 +122,12 @@ class Judge:
     async def _verdicts(
         self, event: Event, metric: MetricName, ledger: Ledger
     ) -> list[Verdict] | None:
-        requests = prompt.requests(self.settings, event, metric)
+        build = functools.partial(prompt.requests, self.settings, event, metric)
+        try:
+            requests = await asyncio.to_thread(build) if self.settings.redact else build()
+        except JudgeError as error:
+            ledger.failure = ledger.failure or error.cause
+            return None
         # A failure lets the calls in flight finish: they are paid for, and fill the cache.
         replies = await asyncio.gather(
             *(self._caller.verdicts(request, ledger) for request in requests),

@@ -67,6 +67,8 @@ class LitellmModel:
     def __init__(self, name: str, settings: JudgeSettings) -> None:
         self.provider, self.name = resolve(name, settings.api_base)
         route = f"{self.provider}/{self.name}"
+        if not settings.api_base:
+            _require_key(route)
         facts = litellm.model_cost.get(route) or litellm.model_cost.get(self.name) or {}
         local = self.provider.startswith("ollama") and not self.name.endswith("cloud")
         self.price = settings.price or (Price(input=0, output=0) if local else _price(facts))
@@ -124,6 +126,14 @@ class LitellmModel:
 
 async def close_connections() -> None:
     await litellm.close_litellm_async_clients()  # type: ignore[attr-defined,no-untyped-call]
+
+
+def _require_key(route: str) -> None:
+    missing = litellm.validate_environment(route)["missing_keys"]
+    # The clouds and a few others also accept a role or a token, which only a call can test.
+    by_token = route.startswith("azure") or os.getenv("ANTHROPIC_AUTH_TOKEN")
+    if missing and not by_token and all(name.endswith("_API_KEY") for name in missing):
+        raise SettingsError(f"judge.model: set the provider's key in {' or '.join(missing)}")
 
 
 def _price(facts: Mapping[str, Any]) -> Price | None:

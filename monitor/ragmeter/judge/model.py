@@ -3,10 +3,11 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from ragmeter.settings.judge import Price
+from ragmeter.settings.judge import JudgeSettings, Price
 
 Messages = list[dict[str, str]]
 Client = Callable[[Messages], str | Awaitable[str]]
@@ -55,18 +56,20 @@ class Model(Protocol):
     async def complete(self, request: Request, max_tokens: int) -> Reply: ...
 
 
-@dataclass
 class ClientModel:
-    client: Client
-    name: str
-    price: Price | None
-    provider: str = "custom"
-    reasons_first: bool = False
+    provider = "custom"
+    reasons_first = False
+
+    def __init__(self, client: Client, name: str, settings: JudgeSettings) -> None:
+        self.name = name
+        self.price = settings.price
+        self._client = client
+        self._threads = ThreadPoolExecutor(settings.concurrency, thread_name_prefix="judge")
 
     async def complete(self, request: Request, max_tokens: int) -> Reply:
         try:
             # In a thread, in case it blocks. An async client only makes its coroutine there.
-            reply = await asyncio.to_thread(self.client, request.messages)
+            reply = await asyncio.wrap_future(self._threads.submit(self._client, request.messages))
             content = await reply if inspect.isawaitable(reply) else reply
         except Exception as error:
             raise JudgeError("client_error") from error

@@ -1,15 +1,20 @@
 """What the judge is sent."""
 
 import json
+import math
 from collections.abc import Sequence
 from itertools import count
 
 from more_itertools import chunked
 
 from ragmeter.events.event import Event
-from ragmeter.judge.model import Request
+from ragmeter.judge.model import JudgeError, Request
+from ragmeter.judge.redaction import Redactor
 from ragmeter.metrics import PRECISION, RELEVANCE, UTILIZATION, MetricName
 from ragmeter.settings.judge import JudgeSettings
+
+# For one event. It holds 200 chunks of 20,000 characters, each sent with an answer as long.
+MAX_CHARACTERS = 10_000_000
 
 CRITERIA = (
     "You assess passages that a search system retrieved. If an answer is given, a passage is "
@@ -40,24 +45,27 @@ def instructions(settings: JudgeSettings) -> str:
     return f"{settings.prompt or CRITERIA}\n{FORMAT}"
 
 
+def size(settings: JudgeSettings, event: Event, metric: MetricName) -> int:
+    """About how many characters the event's requests hold."""
+    chunks = event.retrieved_contexts or ()
+    repeated = len(instructions(settings)) + sum(map(len, _shared(event, metric).values()))
+    return sum(map(len, chunks)) + repeated * math.ceil(len(chunks) / settings.chunks_per_call)
+
+
 def requests(settings: JudgeSettings, event: Event, metric: MetricName) -> list[Request]:
     """The requests that cover the event's chunks, in order."""
-
-    def redacted(text: str) -> str:
-        # Matches are found in the original, so that one pattern cannot break up another's.
-        spans = sorted(m.span() for p in settings.redact for m in p.finditer(text) if m[0])
-        pieces, position = [], 0
-        for start, end in spans:
-            if start >= position:
-                pieces += [text[position:start], "[redacted]"]
-            position = max(position, end)
-        return "".join([*pieces, text[position:]])
-
-    answer = None if metric == RELEVANCE else getattr(event, TARGETS[metric][0])
-    given = {"question": event.user_input, "answer": answer}
-    shared = {name: redacted(text) for name, text in given.items() if text}
+    if size(settings, event, metric) > MAX_CHARACTERS:
+        raise JudgeError("too_long")
+    redacted = Redactor(settings.redact)
+    shared = {name: redacted(text) for name, text in _shared(event, metric).items()}
     groups = chunked(map(redacted, event.retrieved_contexts or ()), settings.chunks_per_call)
     return [_request(instructions(settings), shared, group) for group in groups]
+
+
+def _shared(event: Event, metric: MetricName) -> dict[str, str]:
+    answer = None if metric == RELEVANCE else getattr(event, TARGETS[metric][0])
+    given = {"question": event.user_input, "answer": answer}
+    return {name: text for name, text in given.items() if text}
 
 
 def _request(system: str, shared: dict[str, str], chunks: Sequence[str]) -> Request:

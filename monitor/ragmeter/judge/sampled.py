@@ -25,9 +25,10 @@ BACKLOG = 4
 HALVING = 6
 LEAST_PACE = 1 / 32
 MAX_HELD_CHARACTERS = 30_000_000
-# A reservation counts a token per byte, and text has about four.
-TYPICAL_COST_SHARE = 0.25
+# Events' worth of dollars to keep in hand: a reservation counts a token per byte, not per four.
+HEADROOM = 4
 SMOOTHING = 0.05
+OVER_BUDGET = "an event can cost more than an hour's budget; raise judge.usd_per_day"
 
 
 @dataclass
@@ -55,8 +56,10 @@ class SampledJudge:
         self._report = report
         self._sampler = Sampler()
         self._queue: asyncio.Queue[Sample] = asyncio.Queue()
-        self._waiting = self._unfinished = self._held_characters = self._finished = 0
-        self._mean_usd: float | None = None
+        self._waiting = self._unfinished = self._held_characters = 0
+        # An event's cost: guessed from those offered, until some have finished.
+        self._mean_usd = 0.0
+        self._offered = self._finished = 0
         self._success = 1.0
 
     def eligible_metrics(self, event: Event) -> list[MetricName]:
@@ -72,15 +75,21 @@ class SampledJudge:
 
         The chance is fixed before the draw is looked at, so weighting by it is unbiased.
         """
-        if self._mean_usd is None and event.retrieved_contexts:
-            self._mean_usd = self.judge.greatest_cost(event) * TYPICAL_COST_SHARE
+        if not self._finished and event.retrieved_contexts and not self._too_dear(event):
+            self._offered += 1
+            self._mean_usd += (self.judge.expected_cost(event) - self._mean_usd) / self._offered
         affordable, pace = self._affordable()
         chance = self._settings.sample_rate or self._sampler.chance(pipeline, affordable)
         if draw(event) >= chance:
             return chance, False
-        sample = Sample(self.judge.unjudged(event, scored, "shed"), pipeline, 1 / chance)
+        cause = "over_budget" if self._too_dear(event) else "shed"
+        sample = Sample(self.judge.unjudged(event, scored, cause), pipeline, 1 / chance)
         sample.judgement.judged.sample_chance = chance
-        if pace < LEAST_PACE or self._held_characters > MAX_HELD_CHARACTERS:
+        if cause == "over_budget":
+            sample.outcome = "failed"
+            log.error(OVER_BUDGET)
+            self._report(sample)
+        elif pace < LEAST_PACE or self._held_characters > MAX_HELD_CHARACTERS:
             self._report(sample)
         else:
             self._waiting += 1
@@ -88,6 +97,10 @@ class SampledJudge:
             self._held_characters += event.size()
             self._queue.put_nowait(sample)
         return chance, True
+
+    def _too_dear(self, event: Event) -> bool:
+        """Such an event would keep all others waiting for hours."""
+        return self.judge.expected_cost(event) > self.budget.usd.capacity
 
     def _affordable(self) -> tuple[float, float]:
         """Events to sample per second, and that as a share of the pace of the tighter limit."""
@@ -97,7 +110,7 @@ class SampledJudge:
         limits = [(events.per_second, BACKLOG - self._waiting / scale)]
         if self._mean_usd:
             spare = usd.balance() / self._mean_usd - self._unfinished
-            limits.append((usd.per_second / self._mean_usd, spare - 1 / TYPICAL_COST_SHARE))
+            limits.append((usd.per_second / self._mean_usd, spare - HEADROOM))
         paces = [(rate, 2 ** min(1, slack / HALVING)) for rate, slack in limits]
         return min(rate * pace for rate, pace in paces), min(pace for _, pace in paces)
 
@@ -151,7 +164,7 @@ class SampledJudge:
         if ledger.failure or sample.judgement.judged.scores:
             sample.outcome = "failed" if ledger.failure else "judged"
         if ledger.failure == "over_budget" and self.budget.usd.limit:
-            log.error("one call can cost more than an hour's budget; raise judge.usd_per_day")
+            log.error(OVER_BUDGET)
         if not sample.judgement.event.retrieved_contexts:
             # Empty retrievals never fail. Unless they lose as much weight as the others do, a
             # failing judge would look like failing retrieval.
@@ -160,8 +173,8 @@ class SampledJudge:
         self._success += SMOOTHING * ((sample.outcome == "judged") - self._success)
         if sample.outcome == "judged" or ledger.usd:
             self._finished += 1
-            mean, step = self._mean_usd or 0.0, max(SMOOTHING, 1 / (self._finished + 1))
-            self._mean_usd = mean + step * (ledger.usd - mean)
+            step = max(SMOOTHING, 1 / (self._finished + 1))
+            self._mean_usd += step * (ledger.usd - self._mean_usd)
 
     def _finish(self, sample: Sample) -> None:
         self._unfinished -= 1

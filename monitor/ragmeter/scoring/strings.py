@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Hamming, Jaro, JaroWinkler, Levenshtein
 
@@ -10,6 +11,8 @@ from ragmeter.settings.scoring import SimilaritySettings
 Similarity = Callable[[str, str], float]
 """From a chunk and a reference context to a number, 1 meaning the same."""
 Case = tuple[Sequence[str], Sequence[str]]
+# A chunk and its references, the row and rank of its verdict, and its key among the known ones.
+Undecided = tuple[str, Sequence[str], list[int], int, int]
 
 DISTANCES = {
     "levenshtein": Levenshtein,
@@ -21,6 +24,7 @@ DISTANCES = {
 # 20,000 characters. Each text is padded, so that a flood of short ones is bounded too.
 PADDING = 1_000
 MAX_WORK = 5 * 10**11
+PAIRS_PER_CALL = 20_000
 REMEMBERED = 80_000
 
 
@@ -48,11 +52,9 @@ class StringMatcher:
         ]
 
     def _by_distance(self, cases: Iterable[Case]) -> list[list[int]]:
-        """All comparisons go to rapidfuzz in one call, which releases the interpreter lock."""
         found: list[list[int]] = []
-        places: list[tuple[list[int], int, int]] = []
-        lefts: list[str] = []
-        rights: list[str] = []
+        undecided: list[Undecided] = []
+        pairs = 0
         for chunks, references in cases:
             row = [0] * len(chunks)
             found.append(row)
@@ -63,23 +65,30 @@ class StringMatcher:
                 elif (known := self._known.get(key := hash(chunk) ^ references_key)) is not None:
                     row[rank] = known
                 else:
-                    places += [(row, rank, key)] * len(references)
-                    lefts += [chunk] * len(references)
-                    rights += references
-        if places:
-            for pair in self._similar(lefts, rights):
-                row, rank, _ = places[pair]
-                row[rank] = 1
-            if len(self._known) > REMEMBERED:
-                self._known.clear()
-            self._known.update({key: row[rank] for row, rank, key in places})
+                    undecided.append((chunk, references, row, rank, key))
+                    if (pairs := pairs + len(references)) >= PAIRS_PER_CALL:
+                        self._decide(undecided)
+                        undecided, pairs = [], 0
+        if undecided:
+            self._decide(undecided)
         return found
 
-    def _similar(self, lefts: list[str], rights: list[str]) -> Iterable[int]:
-        """The indices of the pairs that reach the threshold."""
+    def _decide(self, undecided: list[Undecided]) -> None:
+        """All the pairs go to rapidfuzz in one call, which releases the interpreter lock."""
+        lefts: list[str] = []
+        rights: list[str] = []
+        starts = []
+        for chunk, references, _, _, _ in undecided:
+            starts.append(len(lefts))
+            lefts += [chunk] * len(references)
+            rights += references
         # The cut-off only saves work. It is loose, so that rounding never decides a verdict.
         cutoff = min(1.0, 1 - self._threshold + 1e-6)
         distances = process.cpdist(
-            lefts, rights, scorer=self._distance, score_cutoff=cutoff, dtype="float64"
+            lefts, rights, scorer=self._distance, score_cutoff=cutoff, dtype=np.float64
         )
-        return map(int, (1 - distances >= self._threshold).nonzero()[0])
+        relevant = 1 - np.minimum.reduceat(distances, starts) >= self._threshold
+        if len(self._known) > REMEMBERED:
+            self._known.clear()
+        for (_, _, row, rank, key), verdict in zip(undecided, relevant.tobytes(), strict=True):
+            row[rank] = self._known[key] = verdict

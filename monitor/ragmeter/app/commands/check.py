@@ -12,6 +12,7 @@ from ragmeter.app.checks.kafka import check_kafka
 from ragmeter.app.checks.prometheus import check_prometheus
 from ragmeter.app.commands.inspect import cheap_scorer
 from ragmeter.judge import prompt
+from ragmeter.judge.model import JudgeError
 from ragmeter.settings import Settings
 from ragmeter.settings.base import SettingsError
 from ragmeter.stream.connection import client_options
@@ -77,7 +78,11 @@ async def _try_everything(
 def _show_prompt(settings: Settings, survey: Survey, report: Report) -> None:
     event, metric = survey.judgeable or (EXAMPLE, metrics.UTILIZATION)
     about = f"the event at {event.source}" if survey.judgeable else "an example"
-    requests = prompt.requests(settings.judge, event, metric)
+    try:
+        requests = prompt.requests(settings.judge, event, metric)
+    except JudgeError as error:
+        report.add(Finding("warn", "judge", f"nothing would be sent of {about}: {error.cause}"))
+        return
     for number, request in enumerate(requests, 1):
         lines = []
         for message in request.messages:

@@ -31,7 +31,10 @@ def demo(settings: Settings, duration: float) -> None:
         "kafka": kafka,
         "prometheus": settings.prometheus.model_copy(update={"labels": ["index_version"]}),
     }
-    asyncio.run(_run(settings.model_copy(update=ours), duration))
+    try:
+        asyncio.run(_run(settings.model_copy(update=ours), duration))
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
 
 
 def _healthy_seconds(duration: float) -> float:

@@ -25,13 +25,11 @@ def score(
 ) -> int:
     """Returns the exit status."""
     minimums = list(map(_minimum, fail_under))
-    if (
-        output
-        and Path(output).exists()
-        and os.path.samestat(Path(output).stat(), os.fstat(file.fileno()))
-    ):
-        raise click.BadParameter("it would overwrite the input", param_hint="--output")
     engine, source, summary = Engine(settings), EventFile(file, settings.events), Summary()
+    if output and Path(output).is_file():
+        inputs: list[int | Path] = [file.fileno(), *filter(None, [settings.scoring.golden_set])]
+        if any(os.path.samefile(output, each) for each in inputs):  # noqa: PTH121
+            raise click.BadParameter("it would overwrite an input", param_hint="--output")
     with click.open_file(output, "wb") if output else nullcontext() as sink:
         for _, result in engine.results(source.events(not (sink and sink.isatty()))):
             summary.add(result)
@@ -48,6 +46,8 @@ def score(
     faults = [fault for minimum in minimums for fault in _shortfalls(summary, *minimum)]
     if failed := sum(n for (_, reason), n in summary.skips.items() if reason.startswith("judge_")):
         faults.append(f"the judge failed on {failed:,} scores")
+    if engine.golden_file and engine.golden_file.faults:
+        faults.append(f"{len(engine.golden_file.faults):,} rows of the golden set were refused")
     for fault in faults:
         source.say(fault, "red")
     return 1 if faults or source.refused else 0
