@@ -84,6 +84,13 @@ def test_text_in_the_file_stays_as_it_was_typed(file, text):
     assert (settings.spans.include_text, settings.spans.per_second) == (True, 1000)
 
 
+@pytest.mark.parametrize("password", ["null", "[a]", "{a: b}", "007"])
+def test_a_password_is_always_text(monkeypatch, password):
+    monkeypatch.setenv("RAGMETER_KAFKA__SASL__PASSWORD", password)
+    kafka = load(None, ["kafka.sasl.username=u", "kafka.results_topic=null"]).kafka
+    assert (kafka.sasl.password.get_secret_value(), kafka.results_topic) == (password, None)
+
+
 def test_variables_keep_the_case_of_the_users_own_keys(monkeypatch):
     monkeypatch.setenv("RAGMETER_JUDGE__LABELS__tenantId", "Acme")
     monkeypatch.setenv(

@@ -65,9 +65,9 @@ def _from_flag(assignment: str) -> Any:
 
 def _layer(path: list[str], text: str) -> Any:
     value: Any = text
-    if text == "null" or (
-        text.startswith(("[", "{")) and not schema.takes_only_text(Settings, path)
-    ):
+    if text == "null" and not schema.is_secret(Settings, path):
+        value = None
+    elif text.startswith(("[", "{")) and not schema.takes_only_text(Settings, path):
         with suppress(yaml.YAMLError, ValueError, RecursionError):
             value = yaml.load(text, Loader)
     for part in reversed(path):
