@@ -53,6 +53,7 @@ def test_scores_become_series_and_results(kafka, tmp_path):
         assert total("label_score_count", **ap, tenant="7") == 1
         assert not any("user" in sample.labels for sample in monitor.samples())
         assert total("event_age_seconds_bucket", le="900.0") == 4
+        assert total("records_total") == 5
         assert total("build_info") == total("broker_up") == 1
         assert monitor.stop() == 0
     published = {result["event_id"]: result for result in kafka.results(results)}

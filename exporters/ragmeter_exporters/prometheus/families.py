@@ -27,6 +27,7 @@ FAMILIES = {
     "late_events": ("counter", "Events too old for the judge and the alerts."),
     "event_age_seconds": ("histogram", "Time from an event's timestamp to its score."),
     "consumer_lag_records": ("gauge", "Records not yet scored and handed on."),
+    "records": ("counter", "Records read and handed on."),
     "expired_records": ("counter", "Records that retention removed before they were read."),
     "broker_up": ("gauge", "1 while the broker answers."),
     "output_blocked": ("gauge", "1 while an output topic refuses records."),

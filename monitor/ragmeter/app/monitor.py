@@ -140,6 +140,7 @@ class Monitor:
         scrape.add("build_info", 1, version=VERSION, python=platform.python_version())
         self._series.report(scrape)
         scrape.add("broker_up", self.status.broker_up)
+        scrape.add("records", self.status.records)
         scrape.add("expired_records", self.status.expired_records)
         scrape.add("output_blocked", self._topics.blocked)
         lag = {str(partition): records for partition, records in self.status.lag.items()}

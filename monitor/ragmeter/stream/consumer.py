@@ -164,6 +164,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
                     await self._handler(scored, batch.poll.refusals)
                 if batch.generation == self._generation:
                     self._uncommitted |= batch.poll.progress
+                    self._status.records += batch.poll.records.total()
                 self._in_flight -= batch.poll.records
                 self._batches.task_done()
                 self._room.release()

@@ -15,6 +15,7 @@ class StreamStatus:
     on_share: Callable[[float], None] = lambda share: None
     """Is told this replica's share of the topic's partitions after each rebalance."""
     lag: dict[int, int] = field(default_factory=dict)
+    records: int = 0
     expired_records: int = 0
     scoring_since: float | None = None
 
