@@ -38,7 +38,7 @@ def test_each_skip_has_its_reason():
     assert Meter().score(event("")).skipped == {
         PRECISION: "empty_retrieval",
         "non_llm_context_precision_with_reference": "no_reference",
-        "overlap_context_utilization": "no_response",
+        "overlap_context_utilization": "no_text",
     }
     mismatched = {"retrieved_contexts": ["a"], "reference_context_ids": ["a"], "response": "?!"}
     skipped = Meter().score(mismatched).skipped

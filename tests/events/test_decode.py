@@ -50,6 +50,22 @@ def test_what_is_absent_null_or_blank_gets_its_default():
 
 
 @pytest.mark.parametrize(
+    ("sent", "kept"),
+    [
+        (([], None), ([], None)),
+        ((None, []), (None, [])),
+        (([], []), ([], [])),
+        (([], ["a"]), (None, ["a"])),
+        ((["a"], []), (["a"], None)),
+    ],
+)
+def test_a_retrieved_list_that_was_not_sent_stays_absent(sent, kept):
+    found = event(retrieved_contexts=sent[0], retrieved_context_ids=sent[1])
+    assert (found.retrieved_contexts, found.retrieved_context_ids) == kept
+    assert found.retrieved_nothing == (not any(sent))
+
+
+@pytest.mark.parametrize(
     ("given", "seconds"),
     [
         *((NOON * unit, NOON) for unit in (1, 10**3, 10**6, 10**9)),

@@ -65,7 +65,7 @@ def test_more_metrics_can_be_asked_for_by_either_name(judge_server):
 
 
 def test_an_empty_retrieval_scores_zero_without_a_call(judge_server):
-    result = meter(judge_server).score({"user_input": "q", "retrieved_context_ids": []})
+    result = meter(judge_server).score({"user_input": "q", "retrieved_contexts": []})
     assert (result.scores[RELEVANCE].value, judge_server.requests) == (0, [])
 
 

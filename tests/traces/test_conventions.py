@@ -196,6 +196,20 @@ def test_a_full_span_is_read_from_its_output_and_an_empty_one_is_empty(events):
     assert empty.retrieved_nothing
 
 
+@pytest.mark.parametrize(
+    ("scope", "retrieval", "lists"),
+    [
+        ("openinference.instrumentation.langchain", retriever(""), ([], None)),
+        ("openinference.instrumentation.llama_index", retriever(""), ([], [])),
+        ("app", IDS_ONLY | {"gen_ai.retrieval.documents": "[]"}, (None, [])),
+    ],
+)
+def test_an_empty_retrieval_has_the_lists_that_a_full_one_would(events, scope, retrieval, lists):
+    (event,) = events(span(2, 0, (1, 2), retrieval | {"output.value": "[]"}), scope=scope)
+    assert (event.retrieved_contexts, event.retrieved_context_ids) == lists
+    assert event.retrieved_nothing
+
+
 def test_our_own_spans_are_neither_retrievals_nor_answers(events):
     ours = {KIND: "EVALUATOR", "gen_ai.retrieval.documents": '[{"content": "a"}]'}
     assert events(span(2, 0, (1, 2), ours)) == []

@@ -70,7 +70,8 @@ def to_event(
     if texts is None and ids is None:
         message = "an event needs a list of retrieved_contexts or retrieved_context_ids"
         raise InvalidEventError("no_retrieval", message)
-    nothing: list[str] | None = None if texts or ids else []
+    if texts or ids:  # beside a full list, an empty one is absent
+        texts, ids = texts or None, ids or None
     event_id, pipeline = fields.event_id, fields.pipeline
     references, reference_ids = (
         fields.reference_contexts,
@@ -84,8 +85,8 @@ def to_event(
         user_input=unless_blank(fields.user_input),
         response=unless_blank(fields.response),
         reference=unless_blank(fields.reference),
-        retrieved_contexts=list(texts) if texts else nothing,
-        retrieved_context_ids=list(map(str, ids)) if ids else nothing,
+        retrieved_contexts=None if texts is None else list(texts),
+        retrieved_context_ids=None if ids is None else list(map(str, ids)),
         reference_contexts=without_blanks(references) if references else None,
         reference_context_ids=without_blanks(reference_ids) if reference_ids else None,
         labels=fields.labels,

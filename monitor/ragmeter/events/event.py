@@ -31,7 +31,7 @@ class Trace(Struct, frozen=True, gc=False):
 
 
 class Event(Struct, kw_only=True, gc=False):
-    """What is absent or blank is None. An empty retrieval has both retrieved lists empty."""
+    """What is absent or blank is None. An empty retrieval has [] for the lists that it sent."""
 
     source: Source
     event_id: str | int
@@ -52,7 +52,7 @@ class Event(Struct, kw_only=True, gc=False):
 
     @property
     def retrieved_nothing(self) -> bool:
-        return self.retrieved_contexts == []
+        return self.retrieved_contexts == [] or self.retrieved_context_ids == []
 
     def label(self, key: str) -> str | None:
         """The label's value as text, if it is a string, a number or a boolean."""

@@ -17,8 +17,10 @@ from ragmeter.events.traces.values import (
 )
 from ragmeter.fields import MAX_CHUNKS
 
+KIND = "openinference.span.kind"
+SCOPES_WITH_IDS = ("llama_index", "haystack")
 ROLES: dict[str, dict[str, Role]] = {
-    "openinference.span.kind": {
+    KIND: {
         "retriever": "retriever",
         "reranker": "reranker",
         "llm": "llm",
@@ -55,6 +57,7 @@ def describe(
     span: Span,
     attributes: Attributes,
     resource: Attributes,
+    scope: str,
     hits: Sequence[Attributes],
     cut: bool,
     failed: bool,
@@ -72,6 +75,11 @@ def describe(
         texts, ids, gap = _ranking(span.role, attributes, hits, cut)
         if failed and not (texts or ids):
             texts, ids, gap = None, None, "retrieval_failed"
+        elif texts == []:
+            # Only what a full retrieval has too, or a metric would see nothing but the empty ones.
+            ids_only = "gen_ai.retrieval.documents" in attributes and KIND not in attributes
+            with_ids = ids_only or any(name in scope for name in SCOPES_WITH_IDS)
+            texts, ids = None if ids_only else [], [] if with_ids else None
         pipeline = first(attributes, "ragmeter.pipeline")
         pipeline = pipeline or first(resource, "ragmeter.pipeline", "service.name")
         labels = _labels(attributes, resource)

@@ -127,11 +127,11 @@ def _spans(resources: Any, decode: Callable[[Any], object]) -> list[Span]:
         service = Attributes(resource.resource, decode)
         for scope in resource.scope_spans:
             if scope.scope.name != OWN_SCOPE:
-                spans += [_span(raw, service, decode) for raw in scope.spans]
+                spans += [_span(raw, scope.scope.name, service, decode) for raw in scope.spans]
     return spans
 
 
-def _span(raw: Any, service: Attributes, decode: Callable[[Any], object]) -> Span:
+def _span(raw: Any, scope: str, service: Attributes, decode: Callable[[Any], object]) -> Span:
     parent_id = _hex(raw.parent_span_id or "", 8)
     span = Span(
         trace_id=_hex(raw.trace_id, 16),
@@ -143,7 +143,7 @@ def _span(raw: Any, service: Attributes, decode: Callable[[Any], object]) -> Spa
     )
     hits = [Attributes(event, decode) for event in raw.events if event.name == "db.query.result"]
     cut = bool(raw.dropped_events_count if hits else raw.dropped_attributes_count)
-    describe(span, Attributes(raw, decode), service, hits, cut, raw.status.code in FAILED)
+    describe(span, Attributes(raw, decode), service, scope, hits, cut, raw.status.code in FAILED)
     return span
 
 
