@@ -36,7 +36,8 @@ processors:
           - delete_matching_keys(span.attributes, "^gen_ai\\.((input|output)\\.messages|prompt|completion|system_instructions|retrieval\\.(documents|query)|tool\\.call\\.(arguments|result))")
       - context: spanevent
         statements:
-          - delete_matching_keys(spanevent.attributes, "^db\\.query\\.result\\.(document|metadata|entity)|^gen_ai\\.(prompt|completion|(input|output)\\.messages)")
+          - keep_matching_keys(spanevent.attributes, "^(db\\.(query|search)\\.result\\.)?(id|score|distance)$") where IsMatch(spanevent.name, "^db\\.(query|search)\\.result")
+          - delete_matching_keys(spanevent.attributes, "^gen_ai\\.(prompt|completion|(input|output)\\.messages)")
 
 exporters:
   kafka/ragmeter:

@@ -140,10 +140,18 @@ def test_one_object_no_object_and_long_cells():
         (r"['C:\docs\1.pdf', 'a\/b']", ["C:\\docs\1.pdf", "a/b"]),
         ("['a\nb' 'c\\\\d\\ud83d']", ["a\nb", "c\\d\ufffd"]),
         ("('a',)", ["a"]),
-        (" 12.0 ", ["12"]),
+        (" 12.0 ", ["12", "12.0"]),
+        ("{'a', 'b'}", ["a", "b"]),
+        ("{1}", ["1"]),
+        ("{3F2504E0-4F89}", ["{3F2504E0-4F89}"]),
+        ("[NA, SE]", ["NA", "SE"]),
+        ("<StringArray>\n['a', 'b']\nLength: 2, dtype: str", ["a", "b"]),
+        *((cell, None) for cell in ("set()", "NA", "N/A", "#N/A")),
         ("user guide.pdf", ["user guide.pdf"]),
         ("[]", None),
         ("nan", None),
+        ("{'a': 1}", "an object"),
+        ("0    a\n1    b\ndtype: str", "Series"),
         ("a, b", "could be one id or several"),
         ("[0 1 2 ... 997 998 999]", "'...'"),
         ("['a' ... 'z']", "'...'"),
@@ -178,6 +186,27 @@ def test_a_tables_other_cells():
         assert (event.event_id, event.pipeline, event.label("tenant")) == ("7", "faq", "acme")
         assert (event.timestamp, event.reference) == (1_767_268_800, "42")
         assert event.retrieved_context_ids == ["12"]
+
+
+def test_a_cell_that_says_not_available_is_absent():
+    header = ["pipeline", "response", "reference", "reference_contexts", "contexts"]
+    (event,) = read(table([header, ["NA", "NA", "N/A", "#N/A", "[]"]]))
+    assert (event.response, event.reference, event.reference_contexts) == (None, None, None)
+    assert event.pipeline == "NA"
+
+
+@pytest.mark.parametrize(
+    ("saved", "chunks"),
+    [
+        ("deepeval_source=a.pdf,deepeval_context=One, two.|Three.", ["One, two.", "Three."]),
+        (["deepeval_source=a.pdf,deepeval_context=One."], ["One."]),
+        ("", []),
+        ("Ferries | Timetable", None),
+    ],
+)
+def test_what_deepeval_saves(saved, chunks):
+    (found,) = read(json.dumps({"input": "q", "retrieval_context": saved}))
+    assert found.reason == "bad_cell" if chunks is None else found.retrieved_contexts == chunks
 
 
 def test_the_mapping_names_columns():
@@ -228,6 +257,8 @@ def archive(content):
         (lambda: "contexts,query,contexts\n[],q,[]\n", "two columns"),
         (lambda: workbook([["private"]]), "no sheet has a header"),
         (lambda: json.dumps(COLUMNS | {"response": ["private"]}), "different lengths"),
+        (lambda: 'query,retrieved_ids\nq,"{1, 2}"', "has no order"),
+        (lambda: as_json([span(2, 1, (1, 2), llm("private"))] * 2), "2 spans, no retrieval"),
         (lambda: b"PAR1private", "Parquet"),
         (lambda: archive("private"), "not a readable xlsx"),
         (lambda: archive(bytes(2**24)), "500 times"),

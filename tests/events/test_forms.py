@@ -54,6 +54,7 @@ def test_other_names(names):
 def test_our_names_win_and_a_common_word_of_another_shape_is_unknown():
     assert event({"query": "rewritten", "contexts": ["x"]} | PLAIN) == event(PLAIN)
     bare = {"retrieved_contexts": ["a"]}
+    assert event(bare | {"answer": "gold", "predicted_answer": "A"}).response == "A"
     for context in ("joined for the prompt", {"user": 1}, [{"role": "user", "content": "hi"}]):
         assert event(bare | {"context": context, "input": {"a": 1}, "answer": [1]}) == event(bare)
     assert event(bare | {"ground_truths": ["x", "y"]}).reference == "x\ny"

@@ -55,7 +55,7 @@ def test_an_events_own_references_win(load):
     ("text", "wanted"),
     [
         ("Question,Reference context IDs\nq,doc 7\n", (None, None, ["doc 7"])),
-        ("question,reference_context_ids\nq,7.0\n", (None, None, ["7"])),
+        ("question,reference_context_ids\nq,7.0\n", (None, None, ["7", "7.0"])),
         (
             'question,reference_contexts\nq,"[1] One, two | three"',
             (None, ["[1] One, two | three"], None),

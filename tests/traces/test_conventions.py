@@ -9,6 +9,7 @@ from ragmeter.metrics import OVERLAP
 from ragmeter.scoring.scorer import Scorer
 from ragmeter.settings import Settings
 from ragmeter.stream.records import PartitionReader
+from tests.commands.test_check import Check
 from tests.corpora import shared
 from tests.traces.spans import (
     KIND,
@@ -210,6 +211,43 @@ def test_an_empty_retrieval_has_the_lists_that_a_full_one_would(events, scope, r
     assert event.retrieved_nothing
 
 
+def test_llama_index_under_openllmetry(events):
+    def task(arguments, output, kind="task"):
+        values = {"traceloop.entity.input": arguments, "traceloop.entity.output": output}
+        return {"traceloop.span.kind": kind} | {k: json.dumps(v) for k, v in values.items()}
+
+    def nodes(texts):
+        return [json.dumps({"node": {"id_": t * 2, "text": t}, "score": 1}) for t in texts]
+
+    query, scope = {"query_str": "q"}, "opentelemetry.instrumentation.llamaindex"
+    (event,) = events(
+        span(3, 2, (1, 2), task({"any_name": query}, nodes("abc"))),
+        span(2, 1, (1, 3), task({"str_or_query_bundle": query}, nodes("abc"))),
+        span(4, 1, (3, 4), task({"nodes": nodes("abc"), "query_bundle": query}, nodes("ca"))),
+        span(5, 1, (4, 5), task({"text": ""}, [])),
+        span(1, 0, (0, 9), task({"str_or_query_bundle": "q"}, {"response": "A"}, "workflow")),
+        scope=scope,
+    )
+    assert (brief([event]), event.retrieved_context_ids) == ([("q", ["c", "a"], "A")], ["cc", "aa"])
+    (empty,) = events(span(2, 0, (1, 2), task({"q": query}, [])), scope=scope)
+    assert (empty.retrieved_contexts, empty.retrieved_context_ids) == ([], [])
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"type": "ai", "data": {"type": "ai", "content": "A"}},
+        {"lc": 1, "type": "constructor", "kwargs": {"type": "ai", "content": "A"}},
+        {"role": "assistant", "content": [{"type": "text", "text": "A"}]},
+    ],
+)
+def test_a_graphs_last_message_is_the_answer_and_its_graders_verdict_is_not(events, message):
+    state = json.dumps({"messages": [{"type": "ai", "content": "Hello"}, message]})
+    spans = [span(2, 1, (1, 2), retriever("xy")), span(3, 1, (3, 4), llm("A"))]
+    (event,) = events(*spans, span(4, 1, (5, 6), llm("yes")), span(1, 0, (0, 9), chain(state)))
+    assert event.response == "A"
+
+
 def test_our_own_spans_are_neither_retrievals_nor_answers(events):
     ours = {KIND: "EVALUATOR", "gen_ai.retrieval.documents": '[{"content": "a"}]'}
     assert events(span(2, 0, (1, 2), ours)) == []
@@ -231,3 +269,11 @@ def test_a_trace_that_a_real_service_saved():
     assert event.response.endswith("was $40.1 billion.")
     assert event.trace.trace_id == "b47d761fe79be88aee41342cdd527268"
     assert len(result.scores[OVERLAP].verdicts) == 3
+
+
+def test_check_fails_on_spans_without_a_retrieval(kafka):
+    topic = kafka.topic()
+    kafka.send(topic, [as_json([span(2, 0, (1, 2), llm("A"))])] * 3)
+    check = Check(kafka.address, topic)
+    assert check.status == 1
+    assert check.lines["events"].startswith("FAIL the newest 3 records hold spans, no retrieval")

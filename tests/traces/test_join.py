@@ -92,6 +92,18 @@ def test_memory_stays_at_its_limit_and_no_retrieval_is_lost(text, shared):
     assert emitted + len(reader.finish()[0]) == 300
 
 
+def test_finished_traces_and_echoes_make_room_before_a_waiting_retrieval_does():
+    reader, text = PartitionReader(EventSettings(trace_memory_mb=0.5)), "chunk " * 400
+    answers = []
+    for n in range(1, 200):
+        echoes = [span(5 + k, 1, (1, 3), chain(text * 3), n) for k in range(3)]
+        answers += read(reader, [retrieval(n, text), *echoes], 2 * n)
+        if n > 40:
+            long_chain = span(9, 1, (3, 4), chain("words " * 5_000), n - 40)
+            answers += read(reader, [long_chain, *ending(n - 40)], 2 * n + 1)
+    assert answers == [f"answer {n}" for n in range(1, 160)]
+
+
 def traffic(rng):
     """Interleaved traces: some slow, some unanswered, some with spans out of order."""
     timed = []

@@ -110,10 +110,16 @@ def test_traces_score_as_plain_events_do_across_a_restart(
 
 def test_the_other_conventions_text_reaches_only_ragmeter(apache_kafka, tmp_path):
     hit = key_values({"db.query.result.id": "d", "db.query.result.document": "private"})
+    entity = key_values(
+        {"db.search.result.id": 1, "db.search.result.entity": "{'text': 'private'}"}
+    )
+    own = key_values({"id": 1, "text": "private", "author.id": "private"})
     genai = {"gen_ai.operation.name": "retrieval", "gen_ai.retrieval.query.text": "private"}
     spans = [
         span(2, 0, (1, 2), trace=1, events=[{"name": "db.query.result", "attributes": hit}]),
         span(2, 0, (1, 2), genai | {"gen_ai.retrieval.documents": [{"content": "private"}]}, 2),
+        span(2, 0, (1, 2), trace=4, events=[{"name": "db.search.result", "attributes": entity}]),
+        span(2, 0, (1, 2), trace=5, events=[{"name": "db.query.result", "attributes": own}]),
         span(2, 0, (1, 2), reranker(["private"] * 2, ["private"], "private"), 3),
     ]
     topic = apache_kafka.topic(partitions=1)
@@ -123,8 +129,9 @@ def test_the_other_conventions_text_reaches_only_ragmeter(apache_kafka, tmp_path
             {"Content-Type": "application/json"},
         )
         urlopen(Request(url, as_json(spans), headers), timeout=60).close()
-        wait_for(lambda: len(collector.spans()) == len(list(apache_kafka.records(topic))) == 3)
+        wait_for(lambda: len(collector.spans()) == len(list(apache_kafka.records(topic))) == 5)
     assert "private" not in collector.output.read_text()
+    assert "db.search.result.id" in collector.output.read_text()
     records = [record(each.value(), each.offset()) for each in apache_kafka.records(topic)]
     events, _ = PartitionReader(EventSettings()).read(records)
-    assert [event.retrieved_contexts for event in events] == [["private"]] * 3
+    assert [event.retrieved_contexts for event in events] == [["private"]] * 5

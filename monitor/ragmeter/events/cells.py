@@ -8,9 +8,16 @@ from itertools import islice
 import msgspec
 
 from ragmeter.events.event import InvalidEventError
+from ragmeter.events.names import RETRIEVAL
 from ragmeter.fields import MAX_CHUNKS
 
-MISSING = frozenset({"", "nan", "NaN", "None", "null", "NULL", "<NA>"})
+NOT_AVAILABLE = frozenset({"", "nan", "NaN", "<NA>", "NA", "N/A", "n/a", "#N/A"})
+NULLS = frozenset({"nan", "NaN", "<NA>", "None", "null", "NULL"})
+MISSING = NOT_AVAILABLE | NULLS
+SET = re.compile(r"""\{\s*(?:['"]|np\.).*\}|\{[\d\s,.]+\}|set\(\)""", re.DOTALL)
+OBJECT_START = re.compile(r"""\{\s*(?:'[^']*'|"[^"]*"|\d+)\s*:""")
+SERIES_END = re.compile(r"\n(?:\w+: .*, )?dtype: \w+\Z")
+PANDAS_ARRAY = re.compile(r"<\w*Array>\s*(\[.*\])\s*Length: .*", re.DOTALL)
 LIST_START = re.compile(r"""(?:array\()?[\[(]\s*(?:\(?u?['"“‘{]|\(?[\w.]+\(|[\])]$)""")
 TOKEN = re.compile(
     r"""(?P<text>u?(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"))"""
@@ -41,6 +48,21 @@ def is_list(cell: str) -> bool:
     return LIST_START.match(cell.strip()) is not None
 
 
+def as_list(cell: str, field: str) -> str:
+    """The repr of a set or of a pandas array, as that of a list."""
+    bare = cell.strip()
+    if array := PANDAS_ARRAY.fullmatch(bare):
+        return array[1]
+    is_object = OBJECT_START.match(bare)
+    if SERIES_END.search(bare[-100:]) or (is_object and field.endswith("_ids")):
+        raise _bad(field, f"is a pandas Series or an object; {AS_A_LIST}")
+    if is_object or not SET.fullmatch(bare):
+        return cell
+    if field in RETRIEVAL:
+        raise _bad(field, f"is a set, which has no order; {AS_A_LIST}")
+    return "[]" if bare == "set()" else f"[{bare[1:-1]}]"
+
+
 def literal(cell: str, field: str) -> object:
     """The value of a JSON, Python or NumPy literal. Nothing is executed."""
     with suppress(ValueError, RecursionError):
@@ -64,26 +86,27 @@ def ids(cell: str, field: str) -> object:
         if not cell.endswith("]"):
             raise _bad(field, "is a list that was cut short")
         items = cell[1:-1].split("," if "," in cell else None, MAX_CHUNKS)
-        return [bare_id(item.strip(), field) for item in items if item.strip()]
+        return [each for item in items if item.strip() for each in _bare_id(item.strip(), field)]
     if re.search(r"[,;|\n]", cell):
         raise _bad(field, f"could be one id or several; {AS_A_LIST}")
-    return [bare_id(cell, field)]
+    return _bare_id(cell, field)
 
 
-def bare_id(cell: str, field: str) -> str | None:
+def _bare_id(cell: str, field: str) -> list[str | None]:
     if cell == "...":
         raise _elided(field)
     if ROUNDED.fullmatch(cell):
         raise _bad(field, "holds a number that a spreadsheet has rounded; format it as text")
-    if cell in MISSING:
-        return None
-    return number[1] if (number := WHOLE_FLOAT.fullmatch(cell)) else cell
+    if number := WHOLE_FLOAT.fullmatch(cell):
+        # pandas's 2, or section 2.0. References are a set, so they can hold both.
+        return [number[1]] if field in RETRIEVAL or cell.endswith(".") else [number[1], cell]
+    return [None if cell in NULLS else cell]
 
 
 def piped(cell: str, field: str) -> list[str]:
-    """DeepEval joins chunks with a bar."""
+    """DeepEval joins chunks with a bar, and adds no spaces."""
     chunks = cell.split("|", MAX_CHUNKS)
-    if not all(chunk.strip() for chunk in chunks):
+    if " | " in cell or not all(chunk.strip() for chunk in chunks):
         raise _bad(field, f"has a | that may or may not end a chunk; {AS_A_LIST}")
     return chunks
 

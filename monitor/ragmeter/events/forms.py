@@ -1,5 +1,6 @@
 """From the forms that other tools give an event to our own. Plain events never come here."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -10,6 +11,8 @@ from ragmeter.events.documents import as_id, check_count, native, texts_and_ids,
 from ragmeter.events.event import InvalidEventError
 from ragmeter.events.names import RETRIEVAL, meaning, spelling
 
+DEEPEVAL_SOURCE = re.compile(r"\Adeepeval_source=.*?,deepeval_context=")
+NAMES = ("event_id", "pipeline")  # NA may be North America
 TEXTS = ("user_input", "response", "reference")
 IDS_OF = {
     "retrieved_contexts": "retrieved_context_ids",
@@ -40,6 +43,8 @@ def tidy(record: object) -> dict[str, Any]:
         if isinstance(value, str):
             value = _from_text(field, name, value, isinstance(record, Row))
         value = _plain(field, value)
+        if name == "retrievalcontext" and isinstance(value, list):
+            value = [DEEPEVAL_SOURCE.sub("", c) if isinstance(c, str) else c for c in value]
         if rank:
             value = _if_it_fits(field, value)
         if value is not None:
@@ -75,7 +80,9 @@ def _context(value: object, in_table: bool, retrievals: set[str]) -> tuple[str, 
 
 def _from_text(field: str, name: str, text: str, in_table: bool) -> object:
     bare = text.strip()
-    if not bare or (in_table and bare in ("nan", "NaN")):
+    if not text and name == "retrievalcontext" and not in_table:
+        return []  # DeepEval joined no chunks; it writes null for absent
+    if not bare or (in_table and bare in (cells.NULLS if field in NAMES else cells.NOT_AVAILABLE)):
         return None
     if field in LISTS:
         return _list_from_text(field, name, text, in_table)
@@ -92,6 +99,8 @@ def _from_text(field: str, name: str, text: str, in_table: bool) -> object:
 def _list_from_text(field: str, name: str, text: str, in_table: bool) -> object:
     if in_table and text.strip() in cells.MISSING:
         return None
+    if in_table:
+        text = cells.as_list(text, field)
     if field not in IDS_OF and (in_table or text.lstrip().startswith("[")):
         return cells.ids(text, field)
     if cells.is_list(text):

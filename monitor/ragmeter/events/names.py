@@ -7,12 +7,17 @@ from ragmeter.fields import FIELD_NAMES
 # Where a record has several names for one field, ours wins and then the first of these.
 OTHER_NAMES = {
     "user_input": ("question", "query", "input"),
-    "response": ("answer", "actual_output"),
+    "response": ("predicted_answer", "answer", "actual_output"),
     "reference": ("ground_truth", "ground_truths", "expected_output", "expected_answer"),
-    "retrieved_contexts": ("contexts", "retrieval_context", "retrieved_context"),
-    "reference_contexts": ("reference_context", "ground_truth_context", "context"),
+    "retrieved_contexts": ("contexts", "retrieval_context", "retrieved_context", "retrieved_texts"),
+    "reference_contexts": (
+        "reference_context",
+        "ground_truth_context",
+        "expected_texts",
+        "context",
+    ),
     "retrieved_context_ids": ("retrieved_context_id", "retrieved_ids"),
-    "reference_context_ids": ("reference_context_id", "reference_ids"),
+    "reference_context_ids": ("reference_context_id", "reference_ids", "expected_ids"),
 }
 RETRIEVAL = frozenset({"retrieved_contexts", "retrieved_context_ids"})
 SPACING = re.compile(r"[\s_\ufeff-]+")

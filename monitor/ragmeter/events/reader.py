@@ -54,6 +54,7 @@ def events_of(
 ) -> Iterator[Event | Refusal]:
     """For an input with an end, which a retrieval can wait for."""
     join = Join(math.inf, reader.settings.trace_memory_mb)
+    seen, retrieved = 0, False
     for position, row in enumerate(rows):
         if isinstance(row, Refusal):
             yield row
@@ -67,9 +68,13 @@ def events_of(
                 if spans is None:
                     yield not_an_event.at(source)
                 else:
+                    seen += len(spans)
+                    retrieved = retrieved or any(span.retrieval for span in spans)
                     yield from join.add(spans, source, position)
                     yield from join.expire()
                     otlp.check_ids(spans)
             except InvalidEventError as error:
                 yield error.at(source)
     yield from join.finish()
+    if seen and not retrieved:
+        yield Refusal(source, "no_retrieval", f"{seen:,} spans, no retrieval; {otlp.KNOWN}")

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from ragmeter import metrics
 from ragmeter.events.event import Event, Refusal
+from ragmeter.events.traces import otlp
 from ragmeter.judge import prompt
 from ragmeter.metrics import MetricName
 from ragmeter.scoring.result import Result
@@ -59,7 +60,7 @@ class Survey:
                     self._refuse(refusal)
         except UnusableError as error:
             return [Finding("FAIL", "events", str(error))]
-        return [self._verdict(), *self._refused()]
+        return [self._verdict(recent.covered), *self._refused()]
 
     def by_metric(self) -> Iterator[Finding]:
         for metric in metrics.ALL if self.events else ():
@@ -99,9 +100,12 @@ class Survey:
         self._refusals[refusal.reason] += 1
         self._examples[refusal.reason] = f"{refusal.source}: {refusal.message}"
 
-    def _verdict(self) -> Finding:
+    def _verdict(self, records: int) -> Finding:
         if not self.events and self._refusals:
             return Finding("FAIL", "events", "no recent record is an event; see `ragmeter schema`")
+        if not self.events and records:  # only spans give neither an event nor a refusal
+            text = f"the newest {records:,} records hold spans, no retrieval; {otlp.KNOWN}"
+            return Finding("FAIL", "events", text)
         if not self.events:
             return Finding("warn", "events", "the topic holds none yet; have your service send one")
         text = f"{self._scorable:,} of the newest {self.events:,} can be scored"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ragmeter.events.documents import texts_and_ids
+from ragmeter.events.traces import openllmetry
 from ragmeter.events.traces.span import Retrieval, Role, Span, chunk_keys
 from ragmeter.events.traces.values import (
     CUT,
@@ -18,7 +19,7 @@ from ragmeter.events.traces.values import (
 from ragmeter.fields import MAX_CHUNKS
 
 KIND = "openinference.span.kind"
-SCOPES_WITH_IDS = ("llama_index", "haystack")
+SCOPES_WITH_IDS = ("llama_index", "llamaindex", "haystack")
 ROLES: dict[str, dict[str, Role]] = {
     KIND: {
         "retriever": "retriever",
@@ -63,10 +64,12 @@ def describe(
     failed: bool,
 ) -> None:
     """Fills in the span's role, and its retrieval or answer. `hits` are a vector store's."""
-    span.role = _role(attributes, cut) or ("store" if hits else "other")
+    unmarked = openllmetry.llama_index_role(attributes) if "llamaindex" in scope else None
+    span.role = unmarked or _role(attributes, cut) or ("store" if hits else "other")
     if span.role in ("llm", "chain"):
         answer = _completion(attributes) if span.role == "llm" else _output(attributes)
         span.answer = visible(answer)
+        span.answered = span.role == "llm" or bool(span.answer)
         if hidden(answer):
             span.answer_gap = "redacted"
         elif not span.answer and (cut or answer is CUT):
@@ -85,8 +88,7 @@ def describe(
         labels = _labels(attributes, resource)
         span.retrieval = Retrieval(_query(attributes), texts, ids, gap, pipeline, labels)
         if span.role == "reranker":
-            given = flattened(attributes, "reranker.input_documents").values()
-            span.retrieval.candidates = frozenset(chunk_keys(*texts_and_ids(list(given))))
+            span.retrieval.candidates = frozenset(chunk_keys(*texts_and_ids(_given(attributes))))
 
 
 def _role(attributes: Attributes, cut: bool) -> Role | None:
@@ -100,17 +102,24 @@ def _role(attributes: Attributes, cut: bool) -> Role | None:
 
 
 def _query(attributes: Attributes) -> str | None:
-    query = first(attributes, "gen_ai.retrieval.query.text", "reranker.query", *INPUTS)
-    return visible(text_under(structured(query), QUERY_KEYS))
+    query = structured(first(attributes, "gen_ai.retrieval.query.text", "reranker.query", *INPUTS))
+    return visible(text_under(query, QUERY_KEYS) or openllmetry.llama_index_query(query))
+
+
+def _given(attributes: Attributes) -> list[object]:
+    """What a reranker chose from."""
+    if numbered := flattened(attributes, "reranker.input_documents"):
+        return list(numbered.values())
+    match structured(attributes.get("traceloop.entity.input")):
+        case {"nodes": list(items)}:
+            return openllmetry.nodes(items)
+    return []
 
 
 def _ranking(role: Role, attributes: Attributes, hits: Sequence[Attributes], cut: bool) -> Ranking:
     prefix = "reranker.output_documents" if role == "reranker" else "retrieval.documents"
     numbered = flattened(attributes, prefix)
-    documents: list[object] = list(numbered.values()) or [
-        {"id": hit.get("db.query.result.id"), "text": hit.get("db.query.result.document")}
-        for hit in hits
-    ]
+    documents: list[object] = list(numbered.values()) or openllmetry.documents(hits)
     cut = cut or max(numbered, default=-1) + 1 != len(numbered)
     texts, ids, gap = _of_documents(documents) if documents else (None, None, "no_text")
     if (ids or gap == "redacted") and not cut:
@@ -134,7 +143,7 @@ def _whole_list(attributes: Attributes, only_objects: bool) -> object:
     # Beside numbered documents, strings are the reprs of objects.
     if only_objects and isinstance(value, list) and not all(isinstance(d, dict) for d in value):
         return None
-    return value
+    return openllmetry.nodes(value) if isinstance(value, list) else value
 
 
 def _of_documents(documents: Sequence[object]) -> Ranking:
@@ -159,10 +168,24 @@ def _completion(attributes: Attributes) -> object:
 
 
 def _output(attributes: Attributes) -> object:
-    output = text_under(structured(first(attributes, *OUTPUTS)), ANSWER_KEYS)
+    value = structured(first(attributes, *OUTPUTS))
+    output = text_under(value, ANSWER_KEYS) or _last_reply(value)
     if isinstance(output, str) and output.startswith(REPRS):
         return None
     return output or _messages(attributes)
+
+
+def _last_reply(output: object) -> object:
+    """The last AI message in a graph's state, in any of the ways that LangChain writes one."""
+    match output:
+        case {"messages": list(messages)} | {"outputs": {"messages": list(messages)}}:
+            for message in reversed(messages):
+                match message:
+                    case {"data": dict(fields)} | {"kwargs": dict(fields)} | dict(fields):
+                        if {"ai", "assistant"} & {str(fields.get(k)) for k in ("type", "role")}:
+                            text = fields.get("content")
+                            return _joined(text, "type", "text") if isinstance(text, list) else text
+    return None
 
 
 def _messages(attributes: Attributes) -> object:

@@ -5,7 +5,7 @@ its trace, which depends on no record before the retrieval's own and so happens 
 place. Or it expires, which happens in the order of the records and so is one number, `expired_to`.
 """
 
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from ragmeter.events.decode import seconds, to_event
 from ragmeter.events.event import Event, InvalidEventError, Refusal, Source, Trace
 from ragmeter.events.traces.span import OVERHEAD_BYTES, Span
-from ragmeter.events.traces.trace import Found, TraceView
+from ragmeter.events.traces.trace import Found, TraceView, echoes
 
 MAX_TRACE_SPANS = 5_000
 # How many later retrievals may replace one that is due. A load test can reuse one trace for hours.
@@ -53,6 +53,8 @@ class Join:
         self._wait = wait
         self._room = megabytes * 2**20
         self._traces: dict[str, OpenTrace] = {}
+        self._finished = OrderedDict[str, OpenTrace]()
+        """Kept only in case of a late span, so the first to go when room is short."""
         # Each is oldest first. Spans are kept for twice the wait, since an answer from another
         # service can arrive before its retrieval.
         self._kept, self._unexpired, self._needed = deque[Part](), deque[Part](), deque[Part]()
@@ -88,8 +90,10 @@ class Join:
             for queue in (self._kept, self._unexpired, self._needed):
                 queue.append(part)
             outcomes += self._close(trace, _completed(trace, new))
-            for span_id in list(islice(trace.spans, max(0, len(trace.spans) - MAX_TRACE_SPANS))):
-                self._drop(trace, span_id)
+            if len(trace.spans) > MAX_TRACE_SPANS:
+                self._drop(trace, list(islice(trace.spans, len(trace.spans) - MAX_TRACE_SPANS)))
+            if any(span.entry for span in new):
+                self._finished[trace_id] = trace
         return outcomes
 
     def expire(self) -> Outcomes:
@@ -103,6 +107,10 @@ class Join:
 
     def make_room(self) -> Outcomes:
         outcomes: Outcomes = []
+        while self._finished and self._room < 0:
+            _, trace = self._finished.popitem(last=False)
+            if not trace.waiting:
+                self._drop(trace, list(trace.spans))
         while self._kept and self._room < 0:
             if self._unexpired and self._unexpired[0] is self._kept[0]:
                 outcomes += self._expire_record()
@@ -124,20 +132,25 @@ class Join:
                 trace.waiting[span.span_id], trace.sources[span.span_id] = span, source
                 self._room -= span.size()
             span = replace(span, retrieval=None)
+        elif span.role == "chain" and span.answer:
+            latest = (each.retrieval for each in islice(reversed(trace.waiting.values()), 3))
+            if any(retrieval and echoes(span.answer, retrieval) for retrieval in latest):
+                span.answer = None
         trace.spans[span.span_id] = span
         self._room -= span.size()
         return True
 
-    def _drop(self, trace: OpenTrace, span_id: str) -> None:
-        if span := trace.spans.pop(span_id, None):
-            self._room += span.size()
+    def _drop(self, trace: OpenTrace, span_ids: list[str]) -> None:
+        for span_id in span_ids:
+            if span := trace.spans.pop(span_id, None):
+                self._room += span.size()
+        if not trace.spans and self._traces.get(trace.trace_id) is trace:
+            del self._traces[trace.trace_id]
+            self._finished.pop(trace.trace_id, None)
 
     def _forget(self, part: Part) -> None:
         self._room += OVERHEAD_BYTES
-        for span_id in part.span_ids:
-            self._drop(part.trace, span_id)
-        if not part.trace.spans and self._traces.get(part.trace.trace_id) is part.trace:
-            del self._traces[part.trace.trace_id]
+        self._drop(part.trace, part.span_ids)
         if self._needed and self._needed[0] is part:
             self._needed.popleft()
 
@@ -176,7 +189,7 @@ def _completed(trace: OpenTrace, arrived: list[Span]) -> list[Span]:
     answers = [
         (span.position, span.end)
         for span in trace.spans.values()
-        if (span.answer or span.role == "llm") and span.end <= request.end
+        if span.answered and span.end <= request.end
     ]
     position, end = max(answers, default=(-1, -1))
     return [

@@ -9,9 +9,11 @@ from msgspec import Struct
 
 from ragmeter.events.event import InvalidEventError
 from ragmeter.events.traces.conventions import describe
+from ragmeter.events.traces.openllmetry import HIT_EVENTS
 from ragmeter.events.traces.span import Span
 
 OWN_SCOPE = "ragmeter"
+KNOWN = "docs/traces.md lists the conventions that are read"
 MAX_SPANS = 100_000
 ENTRY_KINDS = (2, 5, "SPAN_KIND_SERVER", "SPAN_KIND_CONSUMER")
 FAILED = (2, "STATUS_CODE_ERROR")
@@ -141,7 +143,7 @@ def _span(raw: Any, scope: str, service: Attributes, decode: Callable[[Any], obj
         end=raw.end_time_unix_nano,
         entry=not parent_id or raw.kind in ENTRY_KINDS or bool(raw.flags & REMOTE_PARENT),
     )
-    hits = [Attributes(event, decode) for event in raw.events if event.name == "db.query.result"]
+    hits = [Attributes(event, decode) for event in raw.events if event.name in HIT_EVENTS]
     cut = bool(raw.dropped_events_count if hits else raw.dropped_attributes_count)
     describe(span, Attributes(raw, decode), service, scope, hits, cut, raw.status.code in FAILED)
     return span

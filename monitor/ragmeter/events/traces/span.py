@@ -46,6 +46,8 @@ class Span(Struct, kw_only=True, gc=False):
     retrieval: Retrieval | None = None
     answer: str | None = None
     answer_gap: str | None = None
+    answered: bool = False
+    """It is a model call or has an output, even if that is not kept."""
     position: int = 0
     """Of the record that held it."""
 

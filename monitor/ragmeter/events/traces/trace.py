@@ -81,12 +81,12 @@ class TraceView:
         chain = next((c for c in chains if not call or c.span_id == scope), None)
         candidates = [candidate for candidate in (chain, call) if candidate]
         for candidate in candidates:
-            if candidate.answer and (candidate is call or not _echoes(candidate.answer, retrieval)):
+            if candidate.answer and (candidate is call or not echoes(candidate.answer, retrieval)):
                 return candidate.answer, ""
         return None, next((c.answer_gap for c in candidates if c.answer_gap), "no_response")
 
 
-def _echoes(output: str, retrieval: Retrieval) -> bool:
+def echoes(output: str, retrieval: Retrieval) -> bool:
     """A chain that only joins the chunks for a prompt has given no answer."""
     texts = (retrieval.texts or [])[:3]
     return bool(texts) and all(str(text)[:100] in output for text in texts)
