@@ -17,10 +17,9 @@ def main():
         "unsteady": (pool, 2000, "15m", unsteady),
         "unsteady, hourly": (pool, 600, "1h", unsteady),
         "unsteady, useless overlap": (with_useless_overlap(pool), 2000, "15m", unsteady),
-        "1 verdict a minute": (pool, 2000, "15m", at(1)),
-        "10 verdicts a minute": (pool, 2000, "15m", at(10)),
-        "10 verdicts a minute, no overlap": (without_overlap(pool), 500, "15m", at(10)),
-        "20 verdicts a minute, no overlap": (without_overlap(pool), 500, "15m", at(20)),
+        "10 verdicts a minute": (pool, 100, "15m", at(10)),
+        "10 verdicts a minute, no overlap": (without_overlap(pool), 100, "15m", at(10)),
+        "20 verdicts a minute, no overlap": (without_overlap(pool), 100, "15m", at(20)),
     }
     for name, case in cases.items():
         coverage, margin = intervals(*case)

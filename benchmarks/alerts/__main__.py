@@ -1,6 +1,6 @@
 """Evaluates the shipped rules in Prometheus, on counters simulated from real mtrag scores.
 
-All the parts take about an hour of CPU time.
+All the parts take about 90 minutes of CPU time, and false-alerts 60 of those.
 """
 
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -9,7 +9,13 @@ import click
 
 from benchmarks.alerts import cost, delay, false_alerts, regressions
 
-PARTS = {"delay": delay, "false-alerts": false_alerts, "regressions": regressions, "cost": cost}
+PARTS = {
+    "delay": delay.CASES,
+    "regressions": regressions.CASES,
+    "false-alerts": false_alerts.CASES,
+    "false-alerts-model": false_alerts.MODEL_CASES,
+    "cost": cost.CASES,
+}
 
 
 @click.command(help=__doc__)
@@ -17,7 +23,7 @@ PARTS = {"delay": delay, "false-alerts": false_alerts, "regressions": regression
 @click.option("--jobs", default=1, help="Cases to run at once. Keep 1 for the cost.")
 def main(parts, jobs):
     with ThreadPoolExecutor(jobs) as pool:
-        runs = [pool.submit(case) for part in parts or PARTS for case in PARTS[part].CASES]
+        runs = [pool.submit(case) for part in parts or PARTS for case in PARTS[part]]
         for run in as_completed(runs):
             click.echo(run.result())
 

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.alerts.scenes import DAY, DRIFT, HEALTHY, HOUR, daily_swing, small_service, spells
+from benchmarks.alerts.scenes import DRIFT, HEALTHY, crossings, daily_swing, small_service, spells
+from grafana.rules.options import DAY, HOUR
 from tests.rules.simulation import JUDGED, LABELLED, OVERLAP, Traffic, mtrag
 
 HISTORY = 2 * DAY
@@ -14,8 +15,7 @@ TUNING_MONTHS = 60
 def tuned_threshold(verdicts, swing):
     """The highest threshold with one false alert in 30 days, found in numpy.
 
-    Crossings less than an hour apart count as one, and so does no hour with under half the usual
-    verdicts, both of which favour the threshold.
+    In its favour, an hour with under half the usual verdicts is not tested.
     """
     minutes = TUNING_MONTHS * 30 * DAY
     rate = verdicts(minutes)
@@ -26,11 +26,8 @@ def tuned_threshold(verdicts, swing):
     total, count = (np.convolve(sums[term], np.ones(HOUR), "valid") for term in "yn")
     means = np.where(count >= np.max(rate) * HOUR / 2, total / np.maximum(count, 1), 1)
 
-    def false_alerts(threshold):
-        return np.sum(np.diff(np.flatnonzero(means < threshold), prepend=-DAY) > HOUR)
-
     candidates = np.arange(0.6, 0.2, -0.001)
-    return next(limit for limit in candidates if false_alerts(limit) <= TUNING_MONTHS)
+    return next(limit for limit in candidates if crossings(means < limit) <= TUNING_MONTHS)
 
 
 def hourly_mean_below(threshold, verdicts_a_minute):

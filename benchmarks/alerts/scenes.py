@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from grafana.rules.options import DAY, HOUR
 from tests.rules.promtool import episodes, shipped
 from tests.rules.simulation import SCRAPES, all_series, mtrag
 
-HOUR = 60
-DAY = 24 * HOUR
 DRIFT = "RagmeterPrecisionDrift"
 HEALTHY = 0.1
 
@@ -27,6 +26,11 @@ def daily_swing(minutes):
 def small_service(minutes):
     """Open from 07:00 to 23:00."""
     return {"events": np.where(np.arange(minutes) % DAY >= 7 * HOUR, 180, 0), "verdicts": 1}
+
+
+def crossings(breached):
+    """The number of alerts in these minutes, where those less than an hour apart are one."""
+    return np.sum(np.diff(np.flatnonzero(breached), prepend=-DAY) > HOUR)
 
 
 def spells(traffic, seed, other_alerts=None):

@@ -46,7 +46,7 @@ def run(groups, series, checks, interval="1m", evaluation_interval="1m"):
         command = [tool("promtool"), "test", "rules", "test.yaml"]
         env = os.environ | {"GOGC": "400"}  # a fifth faster
         done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
-    return done.stdout + done.stderr if done.returncode else ""
+    return f"{done.stdout}{done.stderr}exit status {done.returncode}" if done.returncode else ""
 
 
 def query(groups, series, questions, **intervals):
