@@ -61,8 +61,13 @@ def history(sums):
             yield "ragmeter:sums:healthy", score | {"term": "seconds"}, 450, 7 * DAY, 7.5
             yield "ragmeter:drift:state", score, 0, 7 * HOUR, 1
             yield "ragmeter:score:count", score | {"window": "5m"}, 5 * value, DAY, 1
-    for pipeline, (kind, value) in product(PIPELINES, {"read": 9000, "empty": 90}.items()):
-        yield "ragmeter:events:recent", {"pipeline": pipeline, "kind": kind}, value, 7 * DAY, 1
+    for pipeline, (kind, value) in product(PIPELINES, {"timely": 9000, "empty": 90}.items()):
+        yield "ragmeter:events:healthy", {"pipeline": pipeline, "kind": kind}, value, 7 * DAY, 1
+    for pipeline, kind in product(PIPELINES, ["read", "timely"]):
+        yield "ragmeter:events:recent", {"pipeline": pipeline, "kind": kind}, 9000, 7 * DAY, 1
+    for pipeline, metric in product(PIPELINES, [*CHEAP, JUDGED]):
+        labels = {"pipeline": pipeline, "metric": metric}
+        yield "ragmeter:metric_share:healthy", labels, 1, 7 * DAY, 1
 
 
 def backfill(folder, sums):

@@ -218,6 +218,7 @@ def _traffic(board: Board) -> None:
     marks = _sum("marks_total", METRIC, by="metric")
     passed = _sum("marks_total", METRIC, 'mark="passed"', by="metric")
     events = _sum("events_total")
+    timely = f"({events} - {_sum('late_events_total')})"
     scored = _sum("score_count", METRIC, by="metric")
     board.line(
         8,
@@ -232,7 +233,7 @@ def _traffic(board: Board) -> None:
             "Empty retrievals",
             "The share of events that retrieved nothing, and what is usual over a week.",
             {
-                "empty": ratio(_sum("empty_retrievals_total"), events),
+                "empty": ratio(_sum("empty_retrievals_total"), timely),
                 "usual": across("max", select("ragmeter:empty_share:usual", PIPELINE)),
             },
             unit="percentunit",

@@ -136,9 +136,7 @@ groups:
     - datasourceUid: prometheus
       model:
         expr: |-
-          ragmeter:empty_share:recent{job="ragmeter"} > ragmeter:empty_share:usual{job="ragmeter"} + 0.05
-          and asin(sqrt(ragmeter:empty_share:recent{job="ragmeter"})) - asin(sqrt(ragmeter:empty_share:usual{job="ragmeter"}))
-          > ignoring (kind) 2.5 / sqrt(ragmeter:events:recent{job="ragmeter", kind="read"} >= 20)
+          ragmeter:empty_share:raised{job="ragmeter"}
         instant: true
         range: false
         refId: value
@@ -160,7 +158,7 @@ groups:
     - datasourceUid: prometheus
       model:
         expr: |-
-          sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"})
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="timely"})
         instant: true
         range: false
         refId: read
@@ -268,6 +266,63 @@ groups:
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
       runbook_url: docs/runbook.md#ragmetereventsunscorable
+  - uid: ragmeter-3f142e50
+    title: RagmeterMetricStopped
+    condition: firing
+    data:
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          ragmeter:metric_share:fallen{job="ragmeter"}
+          unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"}) >= 20) > 0.5
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          ragmeter:metric_share:usual{job="ragmeter"}
+        instant: true
+        range: false
+        refId: usual
+      refId: usual
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: prometheus
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="timely"})
+        instant: true
+        range: false
+        refId: read
+      refId: read
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 10m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        {{ $labels.metric }} no longer covers the events of pipeline {{ $labels.pipeline }}.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the share of events that {{ $labels.metric }} applies to fell from {{ $values.usual.Value | humanizePercentage }} to {{ $values.value.Value | humanizePercentage }}, on {{ $values.read.Value | printf "%.0f" }} events in 15m. `ragmeter check` says which fields are missing.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: docs/runbook.md#ragmetermetricstopped
   - uid: ragmeter-64930439
     title: RagmeterEventsLate
     condition: firing
@@ -412,7 +467,7 @@ groups:
       model:
         expr: |-
           sum by (namespace, job) (max by (namespace, job, topic, partition) (ragmeter_consumer_lag_records{job="ragmeter"}))
-          > (sum by (namespace, job) (increase(ragmeter_events_total{job="ragmeter"}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{job="ragmeter"}))
+          > (sum by (namespace, job) (increase(ragmeter_records_total{job="ragmeter"}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{job="ragmeter"}))
         instant: true
         range: false
         refId: value

@@ -38,9 +38,7 @@ groups:
       runbook_url: docs/runbook.md#ragmeterprecisionbelowthreshold
   - alert: RagmeterEmptyRetrievalsRising
     expr: |-
-      ragmeter:empty_share:recent{job="ragmeter"} > ragmeter:empty_share:usual{job="ragmeter"} + 0.05
-      and asin(sqrt(ragmeter:empty_share:recent{job="ragmeter"})) - asin(sqrt(ragmeter:empty_share:usual{job="ragmeter"}))
-      > ignoring (kind) 2.5 / sqrt(ragmeter:events:recent{job="ragmeter", kind="read"} >= 20)
+      ragmeter:empty_share:raised{job="ragmeter"}
     for: 5m
     labels:
       severity: warning
@@ -49,7 +47,7 @@ groups:
         More retrievals come back empty in pipeline {{ $labels.pipeline }}.
       description: |-
         {{ $usual := printf `ragmeter:empty_share:usual{namespace=%q, job=%q, pipeline=%q}` $labels.namespace $labels.job $labels.pipeline | query -}}
-        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="read"})` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="timely"})` $labels.namespace $labels.job $labels.pipeline | query -}}
         In pipeline {{ $labels.pipeline }}, the share of empty retrievals rose from {{ range $usual }}{{ .Value | humanizePercentage }}{{ end }} to {{ .Value | humanizePercentage }}, on {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-quality?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
@@ -85,6 +83,23 @@ groups:
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
       runbook_url: docs/runbook.md#ragmetereventsunscorable
+  - alert: RagmeterMetricStopped
+    expr: |-
+      ragmeter:metric_share:fallen{job="ragmeter"}
+      unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"}) >= 20) > 0.5
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        {{ $labels.metric }} no longer covers the events of pipeline {{ $labels.pipeline }}.
+      description: |-
+        {{ $usual := printf `ragmeter:metric_share:usual{namespace=%q, job=%q, pipeline=%q, metric=%q}` $labels.namespace $labels.job $labels.pipeline $labels.metric | query -}}
+        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="timely"})` $labels.namespace $labels.job $labels.pipeline | query -}}
+        In pipeline {{ $labels.pipeline }}, the share of events that {{ $labels.metric }} applies to fell from {{ range $usual }}{{ .Value | humanizePercentage }}{{ end }} to {{ .Value | humanizePercentage }}, on {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m. `ragmeter check` says which fields are missing.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: docs/runbook.md#ragmetermetricstopped
   - alert: RagmeterEventsLate
     expr: |-
       sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="late"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"}) >= 20) > 0.5
@@ -134,7 +149,7 @@ groups:
   - alert: RagmeterConsumerBehind
     expr: |-
       sum by (namespace, job) (max by (namespace, job, topic, partition) (ragmeter_consumer_lag_records{job="ragmeter"}))
-      > (sum by (namespace, job) (increase(ragmeter_events_total{job="ragmeter"}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{job="ragmeter"}))
+      > (sum by (namespace, job) (increase(ragmeter_records_total{job="ragmeter"}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{job="ragmeter"}))
     for: 10m
     labels:
       severity: warning

@@ -221,22 +221,60 @@ groups:
       or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{job="ragmeter"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{job="ragmeter", kind="read"}), "kind", "sampled", "", "")
       or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{job="ragmeter", outcome="judged"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{job="ragmeter", kind="read"}), "kind", "judged", "", "")
       or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{job="ragmeter", outcome="failed"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{job="ragmeter", kind="read"}), "kind", "failed", "", "")
+  - record: ragmeter:events:recent
+    expr: |-
+      clamp_min(ragmeter:events:recent{job="ragmeter", kind="read"} - ignoring (kind) ragmeter:events:recent{job="ragmeter", kind="late"}, 0)
+    labels:
+      kind: timely
   - record: ragmeter:events:usual
     expr: |-
       sum without (kind) (
-        ragmeter:events:recent{job="ragmeter", kind="read"} offset 7d
-        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 6d
-        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 5d
-        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 4d
-        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 3d
-        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 2d
-        or ragmeter:events:recent{job="ragmeter", kind="read"} offset 1d
-        or max_over_time(ragmeter:events:recent{job="ragmeter", kind="read"}[1d])
+        ragmeter:events:recent{job="ragmeter", kind="timely"} offset 7d
+        or ragmeter:events:recent{job="ragmeter", kind="timely"} offset 6d
+        or ragmeter:events:recent{job="ragmeter", kind="timely"} offset 5d
+        or ragmeter:events:recent{job="ragmeter", kind="timely"} offset 4d
+        or ragmeter:events:recent{job="ragmeter", kind="timely"} offset 3d
+        or ragmeter:events:recent{job="ragmeter", kind="timely"} offset 2d
+        or ragmeter:events:recent{job="ragmeter", kind="timely"} offset 1d
+        or max_over_time(ragmeter:events:recent{job="ragmeter", kind="timely"}[1d])
       )
   - record: ragmeter:empty_share:recent
     expr: |-
-      ragmeter:events:recent{job="ragmeter", kind="empty"} / ignoring (kind) (ragmeter:events:recent{job="ragmeter", kind="read"} > 0)
+      clamp_max(ragmeter:events:recent{job="ragmeter", kind="empty"} / ignoring (kind) (ragmeter:events:recent{job="ragmeter", kind="timely"} > 0), 1)
   - record: ragmeter:empty_share:usual
     expr: |-
-      sum_over_time(ragmeter:events:recent{job="ragmeter", kind="empty"}[7d] offset 15m)
-      / ignoring (kind) (sum_over_time(ragmeter:events:recent{job="ragmeter", kind="read"}[7d] offset 15m) > 0)
+      sum_over_time(ragmeter:events:healthy{job="ragmeter", kind="empty"}[7d] offset 15m)
+      / ignoring (kind) (sum_over_time(ragmeter:events:healthy{job="ragmeter", kind="timely"}[7d] offset 15m) > 0)
+  - record: ragmeter:empty_share:raised
+    expr: |-
+      ragmeter:empty_share:recent{job="ragmeter"} > ragmeter:empty_share:usual{job="ragmeter"} + 0.05
+      and asin(sqrt(ragmeter:empty_share:recent{job="ragmeter"})) - asin(sqrt(ragmeter:empty_share:usual{job="ragmeter"}))
+      > ignoring (kind) 2.5 / sqrt(ragmeter:events:recent{job="ragmeter", kind="timely"} >= 20)
+  - record: ragmeter:events:healthy
+    expr: |-
+      ragmeter:events:recent{job="ragmeter", kind=~"empty|timely"}
+      unless ignoring (kind) ragmeter:empty_share:raised{job="ragmeter"}
+      unless ignoring (kind) ragmeter:events:recent{job="ragmeter", kind="late"} > ignoring (kind) ragmeter:events:recent{job="ragmeter", kind="timely"}
+  - record: ragmeter:metric_share:usual
+    expr: |-
+      quantile_over_time(0.1, ragmeter:metric_share:healthy{job="ragmeter"}[7d:15m])
+      and count_over_time(ragmeter:metric_share:healthy{job="ragmeter"}[7d:15m]) >= 4
+  - record: ragmeter:metric_share:recent
+    expr: |-
+      (
+        sum by (namespace, job, pipeline, metric) (
+          increase(ragmeter_score_sums_total{job="ragmeter", measure="score", term="n"}[15m])
+          or increase(ragmeter_judged_sums_total{job="ragmeter", measure="score", term="eligible"}[15m])
+        )
+        or 0 * ragmeter:metric_share:usual{job="ragmeter"}
+      )
+      / on (namespace, job, pipeline) group_left () (
+        ragmeter:events:recent{job="ragmeter", kind="timely"} >= 20 unless ignoring (kind) ragmeter:events:recent{job="ragmeter", kind="late"} > ignoring (kind) ragmeter:events:recent{job="ragmeter", kind="timely"}
+      )
+  - record: ragmeter:metric_share:fallen
+    expr: |-
+      ragmeter:metric_share:recent{job="ragmeter"} < ragmeter:metric_share:usual{job="ragmeter"} / 2
+      and ragmeter:metric_share:usual{job="ragmeter"} * on (namespace, job, pipeline) group_left () ragmeter:events:recent{job="ragmeter", kind="timely"} >= 40
+  - record: ragmeter:metric_share:healthy
+    expr: |-
+      ragmeter:metric_share:recent{job="ragmeter"} unless ragmeter:metric_share:fallen{job="ragmeter"}

@@ -3,10 +3,7 @@
 from dataclasses import dataclass, field
 
 from grafana.rules.options import DAY, INSTALL, METRIC, PIPELINE, Options
-from grafana.rules.traffic import RECENT
-
-# A share of fewer events than this is no evidence.
-MIN_EVENTS = 20
+from grafana.rules.traffic import MIN_EVENTS, RECENT
 
 
 @dataclass(frozen=True)
@@ -16,6 +13,8 @@ class Figure:
     name: str
     labels: dict[str, str] = field(default_factory=dict)
     aggregate: str = ""
+    # The labels that find it, where these are fewer than the alert's.
+    by: str = ""
 
 
 @dataclass(frozen=True)
@@ -33,14 +32,12 @@ class Alert:
     dashboard: str = "ragmeter-health"
 
 
-def events(kind: str) -> Figure:
-    return Figure("ragmeter:events:recent", {"kind": kind}, "sum")
+def events(kind: str, by: str = "") -> Figure:
+    return Figure("ragmeter:events:recent", {"kind": kind}, "sum", by)
 
 
 def quality_alerts(o: Options) -> list[Alert]:
     inspect = "See the worst retrievals with: ragmeter inspect --pipeline={quoted_pipeline}"
-    empty, usual = o.series("ragmeter:empty_share:recent"), o.series("ragmeter:empty_share:usual")
-    read = o.series("ragmeter:events:recent", kind="read")
     return [
         Alert(
             "RagmeterPrecisionDrift",
@@ -78,18 +75,13 @@ def quality_alerts(o: Options) -> list[Alert]:
         Alert(
             "RagmeterEmptyRetrievalsRising",
             by=PIPELINE,
-            # The arcsine gives a share of n events a standard error of 1 / (2 sqrt(n)).
-            expr=f"""
-                {empty} > {usual} + 0.05
-                and asin(sqrt({empty})) - asin(sqrt({usual}))
-                > ignoring (kind) 2.5 / sqrt({read} >= {MIN_EVENTS})
-                """,
+            expr=o.series("ragmeter:empty_share:raised"),
             summary="More retrievals come back empty in pipeline {pipeline}.",
             description=(
                 "In pipeline {pipeline}, the share of empty retrievals rose from {usual:percent} "
                 f"to {{value:percent}}, on {{read:count}} events in {RECENT}m. " + inspect
             ),
-            figures={"usual": Figure("ragmeter:empty_share:usual"), "read": events("read")},
+            figures={"usual": Figure("ragmeter:empty_share:usual"), "read": events("timely")},
             dashboard="ragmeter-quality",
         ),
     ]
@@ -109,7 +101,7 @@ def silence_alerts(o: Options) -> list[Alert]:
 
     failed, judged = count("failed", INSTALL), count("judged", INSTALL)
     up, lag = o.series("up"), o.series("ragmeter_consumer_lag_records")
-    consumed = f"increase({o.series('ragmeter_events_total')}[{o.time(5)}])"
+    consumed = f"increase({o.series('ragmeter_records_total')}[{o.time(5)}])"
     return [
         Alert(
             "RagmeterNoEvents",
@@ -136,6 +128,25 @@ def silence_alerts(o: Options) -> list[Alert]:
                 f"{RECENT}m lacked the fields for any metric. `ragmeter check` says which."
             ),
             figures={"read": events("read")},
+        ),
+        Alert(
+            "RagmeterMetricStopped",
+            by=METRIC,
+            expr=f"""
+                {o.series("ragmeter:metric_share:fallen")}
+                unless on ({PIPELINE}) {most_events("unscorable")}
+                """,
+            summary="{metric} no longer covers the events of pipeline {pipeline}.",
+            description=(
+                "In pipeline {pipeline}, the share of events that {metric} applies to fell from "
+                f"{{usual:percent}} to {{value:percent}}, on {{read:count}} events in {RECENT}m. "
+                "`ragmeter check` says which fields are missing."
+            ),
+            figures={
+                "usual": Figure("ragmeter:metric_share:usual"),
+                "read": events("timely", PIPELINE),
+            },
+            hold_minutes=10,
         ),
         Alert(
             "RagmeterEventsLate",

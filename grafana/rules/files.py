@@ -8,10 +8,9 @@ from grafana_foundation_sdk.builders import alerting, expr, prometheus
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from grafana_foundation_sdk.models.alerting import RelativeTimeRange
 
-from grafana.rules import drift, estimate, texts
+from grafana.rules import drift, estimate, texts, traffic
 from grafana.rules.alerts import Alert, alerts
 from grafana.rules.options import Options, Rule, tidy
-from grafana.rules.traffic import traffic
 
 HEADER = "# Written by `python -m grafana.rules`. Edit grafana/rules/ instead.\n"
 
@@ -24,7 +23,8 @@ def recording_rules(o: Options) -> dict[str, object]:
     # One group, because each of these reads what the ones before it have just written.
     parts = [estimate.window_sums, drift.baseline, estimate.estimates, drift.drift, drift.floor]
     scores = [rule for part in parts for rule in part(o)]
-    return {"groups": [group(o, "scores", 1, scores), group(o, "traffic", 1, traffic(o))]}
+    events = traffic.counts(o) + traffic.empty_retrievals(o) + traffic.metric_shares(o)
+    return {"groups": [group(o, "scores", 1, scores), group(o, "traffic", 1, events)]}
 
 
 def prometheus_alerts(o: Options) -> dict[str, object]:

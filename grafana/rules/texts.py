@@ -17,7 +17,8 @@ Dialect = Callable[[str, str], str]
 
 def query(figure: Figure, alert: Alert, o: Options) -> str:
     series = o.series(figure.name, **figure.labels)
-    return f"{figure.aggregate} by ({alert.by}) ({series})" if figure.aggregate else series
+    by = figure.by or alert.by
+    return f"{figure.aggregate} by ({by}) ({series})" if figure.aggregate else series
 
 
 def annotations(alert: Alert, o: Options, dialect: Dialect) -> dict[str, str]:
@@ -52,12 +53,12 @@ def for_prometheus(alert: Alert, o: Options) -> dict[str, str]:
             return f"{{{{ {field} }}}}"
         return f"{{{{ range ${name} }}}}{{{{ {field} }}}}{{{{ end }}}}"
 
-    labels = alert.by.split(", ")
-    own = Options(selector=", ".join(f"{label}=%q" for label in labels))
-    arguments = " ".join(f"$labels.{label}" for label in labels)
-    lookups = "".join(
-        f"{{{{ ${name} := printf `{query(figure, alert, own)}` {arguments} | query -}}}}\n"
-        for name, figure in alert.figures.items()
-    )
+    def lookup(name: str, figure: Figure) -> str:
+        labels = (figure.by or alert.by).split(", ")
+        own = Options(selector=", ".join(f"{label}=%q" for label in labels))
+        arguments = " ".join(f"$labels.{label}" for label in labels)
+        return f"{{{{ ${name} := printf `{query(figure, alert, own)}` {arguments} | query -}}}}\n"
+
+    lookups = "".join(lookup(name, figure) for name, figure in alert.figures.items())
     texts = annotations(alert, o, dialect)
     return texts | {"description": lookups + texts["description"]}

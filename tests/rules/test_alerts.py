@@ -77,6 +77,14 @@ FIRING = {
         "`ragmeter check` says which.",
         SUPPORT,
     ),
+    "MetricStopped": Firing(
+        events((120, 600)) | scores((120, 0.8), metric="other") | scores((90, 0.8)),
+        120,
+        f"{METRIC} no longer covers the events of pipeline support.",
+        f"In pipeline support, the share of events that {METRIC} applies to fell from 100% to 0%, "
+        "on 9000 events in 15m. `ragmeter check` says which fields are missing.",
+        SUPPORT | {"metric": METRIC},
+    ),
     "EventsLate": Firing(
         events((30, 10)) | counter("late_events", (30, 10), **SUPPORT),
         30,
@@ -99,7 +107,7 @@ FIRING = {
         "it and shows the error.",
     ),
     "ConsumerBehind": Firing(
-        events((30, 100)) | lag((30, 9000)),
+        counter("records", (30, 100)) | lag((30, 9000)),
         20,
         "ragmeter is not keeping up with its topic.",
         "9000 records are waiting, more than ragmeter read in 5m.",
@@ -145,6 +153,19 @@ SILENT = {
     | counter("empty_retrievals", (60, 30), **SUPPORT),
     "EmptyRetrievalsRising: within the noise": events((60, 2))
     | counter("empty_retrievals", (40, 0.2), (20, 0.4), **SUPPORT),
+    "EmptyRetrievalsRising: after a backlog": events((5, 60_000), (55, 100))
+    | counter("late_events", (5, 59_900), (55, 0), **SUPPORT)
+    | counter("empty_retrievals", (60, 10), **SUPPORT),
+    "MetricStopped: steady": events((200, 600)) | scores((200, 0.8)),
+    "MetricStopped: traffic stops": events((90, 600), (110, 0)) | scores((90, 0.8), (110, None)),
+    "MetricStopped: hourly golden questions": events((200, 600))
+    | scores(*[(5, 0.8), (55, None)] * 4),
+    "MetricStopped: another alert covers it": events((90, 600), (110, 0))
+    | events((90, 0), (110, 600), outcome="unscorable")
+    | scores((90, 0.8)),
+    "NoEvents: only a backlog came": events((20, 1000))
+    | counter("late_events", (20, 1000), **SUPPORT)
+    | UP,
     "NoEvents: flowing": events((60, 10)) | UP,
     "NoEvents: always sparse": events((20, 0.5), (40, 0)) | UP,
     "NoEvents: the monitor is down": events((20, 10)) | gauge("up", (20, 1), (40, 0)),
@@ -162,8 +183,11 @@ SILENT = {
     | judge_events("judged", 1)
     | judge_events("shed", 9),
     "JudgeFailing: there is none": events((60, 100)),
-    "ConsumerBehind: by seconds": events((60, 6000)) | lag((60, 500)),
-    "ConsumerBehind: idle": events((60, 0)) | lag((60, 0)),
+    "ConsumerBehind: by seconds": counter("records", (60, 6000)) | lag((60, 500)),
+    "ConsumerBehind: many records to an event": counter("records", (60, 6000))
+    | events((60, 10))
+    | lag((60, 500)),
+    "ConsumerBehind: idle": counter("records", (60, 0)) | lag((60, 0)),
     "BrokerUnreachable: briefly": gauge("ragmeter_broker_up", (10, 1), (3, 0), (47, 1)),
     "GoldenSetBroken: sound": gauge("ragmeter_golden_set_ok", (60, 1)),
     "MonitorDown: one of two replicas": gauge("up", (60, 0)) | gauge("up", (61, 1), instance="b"),
@@ -201,13 +225,15 @@ def test_fires(name):
     }
     # Grafana needs each of its queries to give one series with the alert's labels.
     [rule] = (rule for rule in GRAFANA if rule["title"] == alert.name)
-    queries = [step["model"]["expr"] for step in rule["data"][:-1]]
+    queries = {step["refId"]: step["model"]["expr"] for step in rule["data"][:-1]}
+    by = {step: figure.by for step, figure in alert.figures.items()}
     checks = {
         "alert_rule_test": [
             {"eval_time": f"{case.minute}m", "alertname": alert.name, "exp_alerts": [expected]}
         ],
         "promql_expr_test": [
-            expect_count(f"({expr}) and on ({alert.by}) ALERTS", case.minute, 1) for expr in queries
+            expect_count(f"({expr}) and on ({by.get(step) or alert.by}) ALERTS", case.minute, 1)
+            for step, expr in queries.items()
         ],
     }
     assert not run(rules(name), case.series, checks)
@@ -221,8 +247,23 @@ def test_also_fires(case):
 
 @pytest.mark.parametrize("case", SILENT)
 def test_is_silent(case):
-    check = expect_count('present_over_time(ALERTS{alertstate="firing"}[1h])', 59, 0)
+    minutes = 199 if case.startswith("MetricStopped") else 59
+    check = expect_count('present_over_time(ALERTS{alertstate="firing"}[1d])', minutes, 0)
     assert not run(rules(case.split(":")[0]), SILENT[case], {"promql_expr_test": [check]})
+
+
+@pytest.mark.parametrize(
+    ("name", "series"),
+    [
+        ("EmptyRetrievalsRising", counter("empty_retrievals", (120, 2), (600, 12), **SUPPORT)),
+        ("MetricStopped", scores((120, 0.8), rate=100)),
+    ],
+    ids=["empty", "stopped"],
+)
+def test_an_incident_does_not_become_the_norm(name, series):
+    check = expect_count('ALERTS{alertstate="firing"}', 720, 1)
+    groups = shipped("traffic", "alerts", alerts=[f"Ragmeter{name}"])
+    assert not run(groups, series | events((720, 100)), {"promql_expr_test": [check]})
 
 
 def test_no_events_knows_nights_and_weekends():

@@ -136,9 +136,7 @@ groups:
     - datasourceUid: __DATASOURCE_UID__
       model:
         expr: |-
-          ragmeter:empty_share:recent{__SELECTOR__} > ragmeter:empty_share:usual{__SELECTOR__} + 0.05
-          and asin(sqrt(ragmeter:empty_share:recent{__SELECTOR__})) - asin(sqrt(ragmeter:empty_share:usual{__SELECTOR__}))
-          > ignoring (kind) 2.5 / sqrt(ragmeter:events:recent{__SELECTOR__, kind="read"} >= 20)
+          ragmeter:empty_share:raised{__SELECTOR__}
         instant: true
         range: false
         refId: value
@@ -160,7 +158,7 @@ groups:
     - datasourceUid: __DATASOURCE_UID__
       model:
         expr: |-
-          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"})
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="timely"})
         instant: true
         range: false
         refId: read
@@ -268,6 +266,63 @@ groups:
       dashboard_url: |-
         __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetereventsunscorable
+  - uid: __NAME__-3f142e50
+    title: RagmeterMetricStopped
+    condition: firing
+    data:
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          ragmeter:metric_share:fallen{__SELECTOR__}
+          unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+        instant: true
+        range: false
+        refId: value
+      refId: value
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          ragmeter:metric_share:usual{__SELECTOR__}
+        instant: true
+        range: false
+        refId: usual
+      refId: usual
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __DATASOURCE_UID__
+      model:
+        expr: |-
+          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="timely"})
+        instant: true
+        range: false
+        refId: read
+      refId: read
+      relativeTimeRange:
+        from: 600
+        to: 0
+    - datasourceUid: __expr__
+      model:
+        expression: is_number($value)
+        type: math
+        refId: firing
+      refId: firing
+    for: 10m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        {{ $labels.metric }} no longer covers the events of pipeline {{ $labels.pipeline }}.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the share of events that {{ $labels.metric }} applies to fell from {{ $values.usual.Value | humanizePercentage }} to {{ $values.value.Value | humanizePercentage }}, on {{ $values.read.Value | printf "%.0f" }} events in 15m. `ragmeter check` says which fields are missing.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetermetricstopped
   - uid: __NAME__-64930439
     title: RagmeterEventsLate
     condition: firing
@@ -412,7 +467,7 @@ groups:
       model:
         expr: |-
           sum by (namespace, job) (max by (namespace, job, topic, partition) (ragmeter_consumer_lag_records{__SELECTOR__}))
-          > (sum by (namespace, job) (increase(ragmeter_events_total{__SELECTOR__}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{__SELECTOR__}))
+          > (sum by (namespace, job) (increase(ragmeter_records_total{__SELECTOR__}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{__SELECTOR__}))
         instant: true
         range: false
         refId: value

@@ -221,22 +221,60 @@ groups:
       or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{__SELECTOR__}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"}), "kind", "sampled", "", "")
       or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{__SELECTOR__, outcome="judged"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"}), "kind", "judged", "", "")
       or label_replace(sum by (namespace, job, pipeline) (increase(ragmeter_judge_events_total{__SELECTOR__, outcome="failed"}[15m])) or 0 * sum without (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"}), "kind", "failed", "", "")
+  - record: ragmeter:events:recent
+    expr: |-
+      clamp_min(ragmeter:events:recent{__SELECTOR__, kind="read"} - ignoring (kind) ragmeter:events:recent{__SELECTOR__, kind="late"}, 0)
+    labels:
+      kind: timely
   - record: ragmeter:events:usual
     expr: |-
       sum without (kind) (
-        ragmeter:events:recent{__SELECTOR__, kind="read"} offset 7d
-        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 6d
-        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 5d
-        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 4d
-        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 3d
-        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 2d
-        or ragmeter:events:recent{__SELECTOR__, kind="read"} offset 1d
-        or max_over_time(ragmeter:events:recent{__SELECTOR__, kind="read"}[1d])
+        ragmeter:events:recent{__SELECTOR__, kind="timely"} offset 7d
+        or ragmeter:events:recent{__SELECTOR__, kind="timely"} offset 6d
+        or ragmeter:events:recent{__SELECTOR__, kind="timely"} offset 5d
+        or ragmeter:events:recent{__SELECTOR__, kind="timely"} offset 4d
+        or ragmeter:events:recent{__SELECTOR__, kind="timely"} offset 3d
+        or ragmeter:events:recent{__SELECTOR__, kind="timely"} offset 2d
+        or ragmeter:events:recent{__SELECTOR__, kind="timely"} offset 1d
+        or max_over_time(ragmeter:events:recent{__SELECTOR__, kind="timely"}[1d])
       )
   - record: ragmeter:empty_share:recent
     expr: |-
-      ragmeter:events:recent{__SELECTOR__, kind="empty"} / ignoring (kind) (ragmeter:events:recent{__SELECTOR__, kind="read"} > 0)
+      clamp_max(ragmeter:events:recent{__SELECTOR__, kind="empty"} / ignoring (kind) (ragmeter:events:recent{__SELECTOR__, kind="timely"} > 0), 1)
   - record: ragmeter:empty_share:usual
     expr: |-
-      sum_over_time(ragmeter:events:recent{__SELECTOR__, kind="empty"}[7d] offset 15m)
-      / ignoring (kind) (sum_over_time(ragmeter:events:recent{__SELECTOR__, kind="read"}[7d] offset 15m) > 0)
+      sum_over_time(ragmeter:events:healthy{__SELECTOR__, kind="empty"}[7d] offset 15m)
+      / ignoring (kind) (sum_over_time(ragmeter:events:healthy{__SELECTOR__, kind="timely"}[7d] offset 15m) > 0)
+  - record: ragmeter:empty_share:raised
+    expr: |-
+      ragmeter:empty_share:recent{__SELECTOR__} > ragmeter:empty_share:usual{__SELECTOR__} + 0.05
+      and asin(sqrt(ragmeter:empty_share:recent{__SELECTOR__})) - asin(sqrt(ragmeter:empty_share:usual{__SELECTOR__}))
+      > ignoring (kind) 2.5 / sqrt(ragmeter:events:recent{__SELECTOR__, kind="timely"} >= 20)
+  - record: ragmeter:events:healthy
+    expr: |-
+      ragmeter:events:recent{__SELECTOR__, kind=~"empty|timely"}
+      unless ignoring (kind) ragmeter:empty_share:raised{__SELECTOR__}
+      unless ignoring (kind) ragmeter:events:recent{__SELECTOR__, kind="late"} > ignoring (kind) ragmeter:events:recent{__SELECTOR__, kind="timely"}
+  - record: ragmeter:metric_share:usual
+    expr: |-
+      quantile_over_time(0.1, ragmeter:metric_share:healthy{__SELECTOR__}[7d:15m])
+      and count_over_time(ragmeter:metric_share:healthy{__SELECTOR__}[7d:15m]) >= 4
+  - record: ragmeter:metric_share:recent
+    expr: |-
+      (
+        sum by (namespace, job, pipeline, metric) (
+          increase(ragmeter_score_sums_total{__SELECTOR__, measure="score", term="n"}[15m])
+          or increase(ragmeter_judged_sums_total{__SELECTOR__, measure="score", term="eligible"}[15m])
+        )
+        or 0 * ragmeter:metric_share:usual{__SELECTOR__}
+      )
+      / on (namespace, job, pipeline) group_left () (
+        ragmeter:events:recent{__SELECTOR__, kind="timely"} >= 20 unless ignoring (kind) ragmeter:events:recent{__SELECTOR__, kind="late"} > ignoring (kind) ragmeter:events:recent{__SELECTOR__, kind="timely"}
+      )
+  - record: ragmeter:metric_share:fallen
+    expr: |-
+      ragmeter:metric_share:recent{__SELECTOR__} < ragmeter:metric_share:usual{__SELECTOR__} / 2
+      and ragmeter:metric_share:usual{__SELECTOR__} * on (namespace, job, pipeline) group_left () ragmeter:events:recent{__SELECTOR__, kind="timely"} >= 40
+  - record: ragmeter:metric_share:healthy
+    expr: |-
+      ragmeter:metric_share:recent{__SELECTOR__} unless ragmeter:metric_share:fallen{__SELECTOR__}
