@@ -45,7 +45,7 @@ def quality() -> model.Dashboard:
         .options([model.VariableOption(name == DEFAULT_WINDOW, name, name) for name in WINDOWS])
         .current(model.VariableOption(True, DEFAULT_WINDOW, DEFAULT_WINDOW))
     )
-    labelled = scraped("ragmeter_label_score_count", PIPELINE)
+    labelled = scraped("ragmeter_label_scores_total", PIPELINE)
     board.with_variable(variable("label", labelled).label("Compare by"))
     board.annotation(
         dashboard.AnnotationQuery()
@@ -256,8 +256,8 @@ def _each_metric(board: Board) -> None:
     def by_label(over: str) -> str:
         of = (METRIC, 'label="$label"')
         return ratio(
-            _sum("label_score_sum", *of, by="$label", over=over),
-            _sum("label_score_count", *of, by="$label", over=over),
+            _sum("label_score_sum_total", *of, by="$label", over=over),
+            _sum("label_scores_total", *of, by="$label", over=over),
         )
 
     board.with_row(dashboard.Row("$metric").repeat("metric"))

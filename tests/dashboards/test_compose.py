@@ -88,7 +88,8 @@ def test_the_traffic_degrades_and_recovers_under_the_monitors_settings(kafka, co
 
         def total(part, version):
             labels = {"metric": "id_based_average_precision", "index_version": version}
-            return monitor.total(f"label_score_{part}", pipeline="support", **labels)
+            name = {"count": "label_scores_total", "sum": "label_score_sum_total"}[part]
+            return monitor.total(name, pipeline="support", **labels)
 
         wait_for(lambda: total("count", "v2") > 50)
         healthy = total("count", "v1")

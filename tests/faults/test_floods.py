@@ -42,7 +42,7 @@ def test_a_flood_of_names_stays_at_the_cap_and_hides_no_steady_pipeline(kafka, t
         )
         assert monitor.total("events_total", pipeline="old") == 50
         assert monitor.total("events_total", pipeline="new") == 41
-        assert monitor.total("label_score_count", tenant="new") > 0
+        assert monitor.total("label_scores_total", tenant="new") > 0
         assert monitor.total("label_overflow_total", label="pipeline") == flood - 99 + 9
 
 

@@ -28,7 +28,8 @@ main()
 
 def event(number, **fields):
     chunks = [f"private {number}", f"useful private {number}"]
-    return {"event_id": number, "response": "private", "retrieved_contexts": chunks, **fields}
+    fields |= {"response": "private", "labels": {"tenant": "acme"}}
+    return {"event_id": number, "retrieved_contexts": chunks, **fields}
 
 
 def test_verdicts_reach_series_spans_and_the_results_topic(
@@ -37,12 +38,13 @@ def test_verdicts_reach_series_spans_and_the_results_topic(
     topic, results = kafka.topic(), kafka.topic()
     price = {"input": 1, "output": 2}
     judge = judge_server.settings(
-        model="gpt-4o", price=price, sample_rate=0.5, events_per_minute=6000, usd_per_day=10_000
+        model="gpt-4o", price=price, sample_rate=0.4, events_per_minute=6000, usd_per_day=10_000
     )
     options = {
         "env": collector.variables() | {"OPENAI_API_KEY": KEY},
         "command": [sys.executable, "-c", AUDITED],
         "kafka": {"results_topic": results},
+        "prometheus": {"labels": ["tenant"]},
     }
     with Monitor(tmp_path, kafka, topic, judge=judge, **options) as monitor:
         late = [event(f"late{n}", timestamp=time.time() - 1000) for n in range(10)]
@@ -50,14 +52,15 @@ def test_verdicts_reach_series_spans_and_the_results_topic(
         monitor.wait_for_events(50)
         wait_for(lambda: sum("EVALUATOR" in str(span) for span in collector.spans()) == 50)
         total, judged = monitor.total, len(judge_server.requests) // 2
-        assert 10 < judged < 30
+        assert 8 < judged < 24
         assert total("judge_events_total", outcome="judged") == judged
         assert total("score_count", metric=METRIC) == judged
         sums = {"metric": METRIC, "measure": "score"}
         assert total("judged_sums_total", **sums, term="eligible") == 40
-        assert total("judged_sums_total", **sums, term="w") == 2 * judged
-        assert total("judged_sums_total", **sums, term="wy") == judged
-        assert total("judge_sample_ratio") == 0.5
+        assert total("judged_sums_total", **sums, term="w") == 2.5 * judged
+        assert total("judged_sums_total", **sums, term="wy") == 1.25 * judged
+        assert total("label_scores_total", metric=METRIC) == 2.5 * judged
+        assert total("judge_sample_ratio") == 0.4
         assert total("judge_calls_total") == 2 * judged
         assert total("judge_tokens_total", type="input") == 2 * judged * USAGE[0]
         assert total("judge_spend_usd_total") == pytest.approx(2 * judged * 120e-6)
@@ -67,7 +70,7 @@ def test_verdicts_reach_series_spans_and_the_results_topic(
     second = [result for result in kafka.results(results) if result["kind"] == "judged"]
     assert len(second) == judged
     assert all(isinstance(result["event_id"], int) for result in second)
-    assert second[0]["sample_chance"] == 0.5
+    assert second[0]["sample_chance"] == 0.4
     assert second[0]["scores"] == {
         METRIC: {"value": 0.5, "passed": False, "verdicts": [0, 1], "reasons": ["because 1"] * 2}
     }

@@ -49,8 +49,8 @@ def test_scores_become_series_and_results(kafka, tmp_path):
         assert total("score_threshold", **ap, kind="pass_mark") == 0.7
         assert total("score_threshold", **ap, kind="floor") == 0.5
         assert total("skips_total", metric=AP, pipeline="default", reason="no_reference") == 1
-        assert total("label_score_sum", **ap, tenant="acme") == pytest.approx(5 / 6)
-        assert total("label_score_count", **ap, tenant="7") == 1
+        assert total("label_score_sum_total", **ap, tenant="acme") == pytest.approx(5 / 6)
+        assert total("label_scores_total", **ap, tenant="7") == 1
         assert not any("user" in sample.labels for sample in monitor.samples())
         assert total("event_age_seconds_bucket", le="900.0") == 4
         assert total("records_total") == 5

@@ -46,4 +46,5 @@ class LabelSeries:
         for means in (*self._values, *self._others.values()):
             labels = {"pipeline": means.pipeline, "label": self.label, self.label: means.value}
             for metric, (count, total) in means.by_metric.items():
-                scrape.add_summary("label_score", count, total, metric=metric, **labels)
+                scrape.add("label_scores", count, metric=metric, **labels)
+                scrape.add("label_score_sum", total, metric=metric, **labels)

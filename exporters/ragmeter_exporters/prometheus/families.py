@@ -19,7 +19,9 @@ FAMILIES = {
     "marks": ("counter", "Events that passed or failed the pass mark."),
     "rank_chunks": ("counter", "Chunks scored at each rank."),
     "rank_relevant": ("counter", "Relevant chunks at each rank."),
-    "label_score": ("summary", "Scores by the value of an event label."),
+    # Not a summary, whose count must be whole: judged scores are weighted.
+    "label_scores": ("counter", "Scores by the value of an event label."),
+    "label_score_sum": ("counter", "The sum of those scores."),
     "events": ("counter", "Events by outcome."),
     "refusals": ("counter", "Records that are not events, by cause."),
     "skips": ("counter", "Metrics that an event did not get, by cause."),
@@ -93,11 +95,6 @@ class Scrape:
         for label, value in values.items():
             self.add(name, value, **labels, **{key: label})
 
-    def add_summary(self, name: str, count: float, total: float, /, **labels: str) -> None:
-        family = self._families[name]
-        family.add_sample(f"{family.name}_count", labels, count)
-        family.add_sample(f"{family.name}_sum", labels, total)
-
     def add_histogram(self, name: str, histogram: Histogram, /, **labels: str) -> None:
         family = self._families[name]
         edges = [*map(str, map(float, histogram.edges)), "+Inf"]
@@ -105,4 +102,5 @@ class Scrape:
             exemplar = histogram.exemplars.get(bucket)
             edge = {**labels, "le": edges[bucket]}
             family.add_sample(f"{family.name}_bucket", edge, count, exemplar=exemplar)
-        self.add_summary(name, sum(histogram.counts), histogram.sum, **labels)
+        family.add_sample(f"{family.name}_count", labels, sum(histogram.counts))
+        family.add_sample(f"{family.name}_sum", labels, histogram.sum)
