@@ -32,6 +32,7 @@ ALERT = closed(
 # Where the default does not show what is allowed.
 SPECIAL = {
     "image.pullPolicy": {"enum": ["Always", "IfNotPresent", "Never"]},
+    "image.tag": TEXT,
     "image.pullSecrets": NAMES,
     "secrets.env": NAMES,
     "env": SCALARS | {"patternProperties": {SECRET_VARIABLE: SECRET}},

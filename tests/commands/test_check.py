@@ -174,8 +174,8 @@ async def test_a_collector_over_grpc_and_on_the_wrong_port(collector, monkeypatc
     assert (await check_collector()).state == "FAIL"
 
 
-def states(url):
-    return {finding.subject: finding.state for finding in asyncio.run(check_prometheus(url))}
+def states(url, selector=""):
+    return {found.subject: found.state for found in asyncio.run(check_prometheus(url, selector))}
 
 
 def test_a_prometheus_that_has_everything(kafka, tmp_path):
@@ -188,6 +188,8 @@ def test_a_prometheus_that_has_everything(kafka, tmp_path):
     ):
         good = dict.fromkeys(("target", "rules", "retention"), "ok")
         wait_for(lambda: states(prometheus.url) == good, interval=0.5)
+        assert states(prometheus.url, 'job="ragmeter"') == good
+        assert states(prometheus.url, 'job="other"') == good | {"target": "FAIL", "rules": "FAIL"}
         assert states(monitor.url) == {"prometheus": "FAIL"}
         monitor.kill()
         wait_for(lambda: states(prometheus.url)["rules"] == "warn", interval=0.5)

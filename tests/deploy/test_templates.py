@@ -148,3 +148,8 @@ def test_releases_share_no_series_group_or_rule():
     assert len(set(uids)) == len(uids)
     assert max(map(len, uids)) <= 40
     assert len(groups) == len(releases)
+
+
+def test_an_image_tag_may_be_all_digits():
+    pod = render("--set=image.tag=1234567")["Deployment", "ragmeter"]["spec"]["template"]["spec"]
+    assert pod["containers"][0]["image"].endswith(":1234567")

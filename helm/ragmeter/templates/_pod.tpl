@@ -53,7 +53,7 @@ volumes:
   {{- with .Values.extraVolumes }}{{ toYaml . | nindent 2 }}{{ end }}
 containers:
   - name: ragmeter
-    image: "{{ required "set image.repository to the image that you built from the Dockerfile" .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+    image: "{{ required "set image.repository to the image that you built from the Dockerfile" .Values.image.repository }}:{{ include "ragmeter.text" (.Values.image.tag | default .Chart.AppVersion) }}"
     imagePullPolicy: {{ .Values.image.pullPolicy }}
     securityContext: {{- toYaml .Values.securityContext | nindent 6 }}
     resources: {{- toYaml .Values.resources | nindent 6 }}

@@ -1,3 +1,8 @@
+{{/* The matchers of this release's series. */}}
+{{- define "ragmeter.seriesSelector" -}}
+{{- .Values.alerts.selector | default (printf "job=%q, namespace=%q" (include "ragmeter.name" .) .Release.Namespace) -}}
+{{- end -}}
+
 {{/* A generated file with its tokens filled in. It is never a template: its {{ }} are Prometheus's. */}}
 {{- define "ragmeter.ruleFile" -}}
 {{- $top := .top -}}
@@ -5,7 +10,7 @@
 {{- $name := include "ragmeter.name" $top -}}
 {{- $unique := printf "%s/%s" $top.Release.Namespace $name | sha256sum | trunc 8 -}}
 {{- $top.Files.Get (printf "files/%s.yaml" .file)
-  | replace "__SELECTOR__" ($alerts.selector | default (printf "job=%q, namespace=%q" $name $top.Release.Namespace))
+  | replace "__SELECTOR__" (include "ragmeter.seriesSelector" $top)
   | replace "__NAME__" (printf "%s-%s" (trunc 22 $name) $unique)
   | replace "__MIN_DROP__" (toString $alerts.minDrop)
   | replace "__RUNBOOK_URL__" $alerts.runbookUrl

@@ -129,13 +129,14 @@ def score(file: BinaryIO, output: str | None, fail_under: tuple[str, ...], **opt
 
 @main.command()
 @click.option("--prometheus", metavar="URL", help="Also check its target, rules and retention.")
+@click.option("--selector", default="", help="Matchers that tell this install from others there.")
 @click.option("--show-prompt", is_flag=True, help="Print what the judge would be sent.")
 @with_settings
-def check(prometheus: str | None, show_prompt: bool, **options: Any) -> None:
+def check(prometheus: str | None, selector: str, show_prompt: bool, **options: Any) -> None:
     """Try the settings and connections, and say which metrics recent events allow."""
     from ragmeter.app.commands.check import check
 
-    raise SystemExit(check(lambda: _settings(**options), prometheus, show_prompt))
+    raise SystemExit(check(lambda: _settings(**options), prometheus, selector, show_prompt))
 
 
 @main.command()

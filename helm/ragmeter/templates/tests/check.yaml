@@ -10,4 +10,5 @@ spec:
         - check
         {{- with .Values.prometheus.url }}
         - {{ printf "--prometheus=%s" . | quote }}
+        - {{ printf "--selector=%s" (include "ragmeter.seriesSelector" $) | quote }}
         {{- end }}

@@ -12,7 +12,7 @@ WEEK = 7 * 86_400
 LABELS = "with the Prometheus Operator, give the chart the labels that it selects"
 
 
-async def check_prometheus(url: str | None) -> list[Finding]:
+async def check_prometheus(url: str | None, selector: str = "") -> list[Finding]:
     if not url:
         return [Finding("skip", "prometheus", "give --prometheus URL to check it")]
     try:
@@ -23,9 +23,10 @@ async def check_prometheus(url: str | None) -> list[Finding]:
                 async with session.get(address, params=query, raise_for_status=True) as reply:
                     return (await reply.json())["data"]
 
+            monitors = await get("query", query=f"ragmeter_build_info{{{selector}}}")
             return [
-                _target((await get("query", query="ragmeter_build_info"))["result"]),
-                _rules((await get("rules"))["groups"]),
+                _target(monitors["result"]),
+                _rules((await get("rules"))["groups"], selector),
                 _retention((await get("status/runtimeinfo"))["storageRetention"]),
             ]
     # Not the errors' own words, which quote the address and any password in it.
@@ -47,8 +48,15 @@ def _target(series: list[Any]) -> Finding:
     return Finding("ok", "target", f"Prometheus scrapes {', '.join(sorted(jobs))}")
 
 
-def _rules(groups: list[Any]) -> Finding:
-    rules = [r for g in groups for r in g["rules"] if r["name"].lower().startswith("ragmeter")]
+def _rules(groups: list[Any], selector: str) -> Finding:
+    matchers = selector.replace(" ", "").split(",")
+    rules = [
+        rule
+        for group in groups
+        for rule in group["rules"]
+        if rule["name"].lower().startswith("ragmeter")
+        and all(matcher in rule["query"].replace(" ", "") for matcher in matchers)
+    ]
     alerts = [rule for rule in rules if rule["type"] == "alerting"]
     if len(alerts) == len(rules):
         advice = f"load grafana/generated/recording-rules.yaml; {LABELS}"

@@ -44,7 +44,9 @@ class Report:
             self._console.print(plain(line), soft_wrap=True)
 
 
-def check(load: Callable[[], Settings], prometheus: str | None, show_prompt: bool) -> int:
+def check(
+    load: Callable[[], Settings], prometheus: str | None, selector: str, show_prompt: bool
+) -> int:
     """Returns the exit status."""
     report = Report()
     try:
@@ -57,7 +59,7 @@ def check(load: Callable[[], Settings], prometheus: str | None, show_prompt: boo
     report.add(Finding("ok", "settings", "valid"))
     # The findings say the same, and the exporter's log can quote an address with a password.
     logging.disable()
-    asyncio.run(_try_everything(settings, prometheus, survey, report))
+    asyncio.run(_try_everything(settings, prometheus, selector, survey, report))
     report.add_metrics(list(survey.by_metric()))
     if show_prompt:
         _show_prompt(settings, survey, report)
@@ -65,13 +67,13 @@ def check(load: Callable[[], Settings], prometheus: str | None, show_prompt: boo
 
 
 async def _try_everything(
-    settings: Settings, prometheus: str | None, survey: Survey, report: Report
+    settings: Settings, prometheus: str | None, selector: str, survey: Survey, report: Report
 ) -> None:
     findings, cluster = await check_kafka(settings.kafka)
     report.add(*findings)
     report.add(await check_judge(settings))
     report.add(await check_collector())
-    report.add(*await check_prometheus(prometheus))
+    report.add(*await check_prometheus(prometheus, selector))
     report.add(*await survey.read(cluster))
 
 
