@@ -10,7 +10,7 @@ demo: .venv/requirements.txt
 	$(BIN)/ragmeter demo
 
 test: lint
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 4 --dist loadfile
 
 test-long: .venv/requirements-dev.txt .venv-ragas
 	$(BIN)/pytest -m long --timeout 0 --capture no

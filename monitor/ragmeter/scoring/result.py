@@ -41,4 +41,4 @@ class Result(Struct, kw_only=True, omit_defaults=True, gc=False):
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `ragmeter score --output` writes it."""
-        return msgspec.json.decode(msgspec.json.encode(self), type=dict)
+        return dict(msgspec.to_builtins(self))
