@@ -1,10 +1,8 @@
 """compose.yaml, as far as it can be checked without a container engine."""
 
-import shutil
 import subprocess
 import sys
 
-import pytest
 import yaml
 
 from grafana.dashboards.__main__ import ROOT
@@ -31,8 +29,7 @@ def config_file(service, root):
 
 
 def test_compose_accepts_it():
-    if not (compose := shutil.which("docker-compose")):
-        pytest.skip("docker-compose is not installed")
+    compose = program("docker-compose", "kubernetes")
     subprocess.run([compose, "config", "--quiet"], cwd=ROOT, check=True)
 
 

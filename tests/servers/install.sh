@@ -32,11 +32,11 @@ prometheus() { # needs Debian or Ubuntu, as root
     prometheus prometheus-alertmanager
 }
 
-kubernetes() { # needs micromamba
-  [ -e "$cache/bin/helm" ] && return
+kubernetes() { # and docker-compose, to check its file; needs micromamba
+  [ -e "$cache/bin/docker-compose" ] && return
   micromamba create --quiet --yes --prefix "$cache/kubernetes" --override-channels \
-    --channel conda-forge etcd kubernetes-{server,client}=1.34 kubernetes-helm=4
-  ln -sf "$cache"/kubernetes/bin/{etcd,kube-apiserver,kubectl,helm} "$cache/bin"
+    --channel conda-forge etcd kubernetes-{server,client}=1.34 kubernetes-helm=4 docker-compose
+  ln -sf "$cache"/kubernetes/bin/{etcd,kube-apiserver,kubectl,helm,docker-compose} "$cache/bin"
 }
 
 model() { # needs micromamba
