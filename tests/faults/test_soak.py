@@ -30,7 +30,7 @@ def test_memory_stays_flat_with_everything_on(apache_kafka, collector, judge_ser
         "judge": judge_server.settings(events_per_minute=60),
         "prometheus": {"labels": ["tenant"]},
     }
-    resident = []
+    resident, own = [], []
     with (
         Monitor(tmp_path, kafka, topic, collector.variables(), **settings) as monitor,
         Feeder(kafka, topic, PER_SECOND, make) as feeder,
@@ -43,15 +43,19 @@ def test_memory_stays_flat_with_everything_on(apache_kafka, collector, judge_ser
             if tick % 3 == 0:
                 assert monitor.total("broker_up") == 1
             judge_server.requests.clear()
-            resident.append(process.memory_info().rss / 1e6)
+            memory = process.memory_info()
+            resident.append(memory.rss / 1e6)
+            # Without the libraries' pages, which the kernel drops and reloads as it likes.
+            own.append((memory.rss - memory.shared) / 1e6)
         feeder.per_second = 0
         time.sleep(1)
         sent = feeder.settle()
         judged = monitor.total("judge_events_total", outcome="judged")
         spans = monitor.total("spans_total", outcome="exported")
-    steady = resident[WARM_UP * 12 :]
+    steady = own[WARM_UP * 12 :]
     print(f"{sent} events, {judged:.0f} judged, {spans:.0f} spans; MB each minute:")
-    print([round(mb) for mb in resident[::12]], f"from {min(steady):.0f} to {max(steady):.0f}")
+    print([round(mb) for mb in resident[::12]], f"at most {max(resident):.0f}; the process's own:")
+    print([round(mb) for mb in own[::12]], f"from {min(steady):.0f} to {max(steady):.0f}")
     assert copies(kafka, outputs["results_topic"]) == {n: 1 for n in range(sent) if n % 100}
     assert judged > 0
     assert max(steady) <= 1.1 * min(steady)

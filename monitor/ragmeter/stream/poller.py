@@ -12,6 +12,8 @@ from ragmeter.settings.events import EventSettings
 from ragmeter.stream import offsets
 from ragmeter.stream.records import PartitionReader
 
+# A poll is sized by the records last seen, so that a backlog takes little more memory than calm.
+POLL_BYTES = 2**20
 POLL_RECORDS = 250
 
 
@@ -34,6 +36,7 @@ class Poller:
         self._consumer = consumer
         self._settings = settings
         self._since = since
+        self._poll_records = 1
         self._readers: dict[TopicPartition, PartitionReader] = {}
 
     def forget_partitions(self) -> None:
@@ -44,12 +47,16 @@ class Poller:
         waiting = [partition for partition, reader in self._readers.items() if reader.waiting]
         caught_up = await offsets.caught_up(self._consumer, waiting)
         try:
-            fetched = await self._consumer.getmany(timeout_ms=500, max_records=POLL_RECORDS)
+            fetched = await self._consumer.getmany(timeout_ms=500, max_records=self._poll_records)
         except NoOffsetForPartitionError as error:
             return await self._begin(error.args[0])
         except OffsetOutOfRangeError as error:
             return await self._recover(error.args[0])
         # Nothing is awaited from here on, or a rebalance could slip in.
+        if sizes := [
+            len(record.value or b"") for records in fetched.values() for record in records
+        ]:
+            self._poll_records = min(POLL_RECORDS, 1 + POLL_BYTES * len(sizes) // (1 + sum(sizes)))
         poll = Poll()
         for partition in fetched.keys() | caught_up.keys():
             records = fetched.get(partition, ())
