@@ -28,6 +28,7 @@ MAX_HELD_CHARACTERS = 30_000_000
 # Events' worth of dollars to keep in hand: a reservation counts a token per byte, not per four.
 HEADROOM = 4
 SMOOTHING = 0.05
+GUESSES = 100
 OVER_BUDGET = "an event can cost more than an hour's budget; raise judge.usd_per_day"
 
 
@@ -75,7 +76,8 @@ class SampledJudge:
 
         The chance is fixed before the draw is looked at, so weighting by it is unbiased.
         """
-        if not self._finished and event.retrieved_contexts and not self._too_dear(event):
+        guessing = not self._finished and self._offered < GUESSES
+        if guessing and event.retrieved_contexts and not self._too_dear(event):
             self._offered += 1
             self._mean_usd += (self.judge.expected_cost(event) - self._mean_usd) / self._offered
         affordable, pace = self._affordable()

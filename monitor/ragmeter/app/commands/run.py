@@ -1,6 +1,7 @@
 """`ragmeter run`."""
 
 import asyncio
+import gc
 import logging
 
 from ragmeter.app.monitor import Monitor
@@ -14,7 +15,9 @@ def run(settings: Settings) -> None:
     client_options(settings.kafka)  # an unreadable certificate is a wrong setting, not an outage
 
     async def monitor() -> None:
-        await Monitor(settings).run()
+        assembled = Monitor(settings)
+        gc.freeze()  # or each full collection would walk all of litellm
+        await assembled.run()
 
     try:
         asyncio.run(monitor())
