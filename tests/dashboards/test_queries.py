@@ -172,7 +172,8 @@ def test_the_monitors_state(stack, health):
     for replica in stack.replicas:
         assert 0 < cpu[replica] < 1
         assert 2e7 < memory[replica] < 2e9
-    assert health.now("Spans")["exported"] == per_second(14)
+    # A span per event, and one per judge call: a fifth of nine events, with two new chunks each.
+    assert health.now("Spans")["exported"] == per_second(14 + 0.2 * 9 * 2)
 
 
 def test_the_stream(stack, health):
