@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import multiprocessing
+import re
 import threading
 
 import pytest
@@ -178,6 +179,29 @@ def test_refused_parameters_are_left_out_from_then_on(judge_server):
     judge_server.requests.clear()
     judged.score(ONE)
     assert [body["max_completion_tokens"] for body in judge_server.requests] == [200]
+
+
+@pytest.mark.parametrize("word", ["temperature", "schema", "max_completion_tokens"])
+def test_an_error_that_echoes_a_chunk_changes_no_later_request(judge_server, word):
+    judged = meter(judge_server)
+    judge_server.script = lambda _: Answer(f"cannot process: the {word} of the lake", status=400)
+    assert judged.score(ONE).skipped[RELEVANCE] == "judge_bad_request"
+    judge_server.script = verdicts
+    assert judged.score(ONE).scores[RELEVANCE].value == 1
+    assert judge_server.requests[-1] == judge_server.requests[0]
+
+
+def test_one_providers_token_is_no_key_for_another(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "t")
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with pytest.raises(SettingsError, match="OPENAI_API_KEY"):
+        Meter(judge="openai/gpt-4o")
+
+
+@pytest.mark.parametrize("flags", [re.ASCII, re.IGNORECASE, re.VERBOSE | re.DOTALL, re.MULTILINE])
+def test_redaction_matches_what_re_does(flags):
+    pattern, text = re.compile(r"^id \w+.", flags), "ID café\nid café\nidx\n"
+    assert redaction.Redactor([pattern])(text) == pattern.sub("[redacted]", text)
 
 
 def test_a_reasoning_model_gets_room_once_it_needs_it(judge_server):

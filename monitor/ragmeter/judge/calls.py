@@ -119,7 +119,7 @@ class Caller:
             try:
                 return await retrying(self._attempt, request, ledger, reasoning)
             except JudgeError as error:
-                # The model leaves out each refused parameter from then on, so this ends.
+                # Each retry leaves out one more parameter, so this ends.
                 if error.cause != "unsupported_parameter":
                     raise
 

@@ -95,8 +95,9 @@ class LitellmModel:
             "max_tokens": max_tokens,
             "response_format": {"type": "json_schema", "json_schema": schema},
         }
-        sent = {name: value for name, value in optional.items() if name not in self._refused}
-        if "max_tokens" in self._refused:
+        left_out = self._refused | request.disputed
+        sent = {name: value for name, value in optional.items() if name not in left_out}
+        if "max_tokens" in left_out:
             sent["max_completion_tokens"] = max_tokens
         # litellm edits the messages that it is given.
         messages = [dict(message) for message in request.messages]
@@ -104,34 +105,42 @@ class LitellmModel:
             response = await litellm.acompletion(messages=messages, **self._options, **sent)
             choice, usage = response.choices[0], response.usage
         except Exception as error:
-            raise self._failure(error, sent) from None
+            if disputed := _complained_of(error) & sent.keys():
+                request.disputed.update(disputed)
+                raise JudgeError("unsupported_parameter") from None
+            raise JudgeError(_cause(error), _retry_after(error)) from None
+        # Only now, since an error that echoes a chunk can name a parameter by chance.
+        if confirmed := request.disputed - self._refused:
+            self._refused |= confirmed
+            log.info("the judge does without %s", ", ".join(sorted(confirmed)))
         tokens = (usage.prompt_tokens, usage.completion_tokens) if usage.prompt_tokens else None
         return Reply(choice.message.content or "", choice.finish_reason, tokens)
-
-    def _failure(self, error: Exception, sent: Mapping[str, object]) -> JudgeError:
-        if isinstance(error, exceptions.ContextWindowExceededError):
-            return JudgeError("too_long")
-        if isinstance(error, exceptions.ContentPolicyViolationError):
-            return JudgeError("filtered")
-        status = getattr(error, "status_code", 500)
-        if status in (400, 422):
-            text = str(error).lower()
-            if refused := {p for p, said in COMPLAINTS.items() if p in sent and said.search(text)}:
-                self._refused |= refused
-                log.info("the judge does without %s", ", ".join(sorted(refused)))
-                return JudgeError("unsupported_parameter")
-        cause = CAUSES.get(status, "bad_request" if 400 <= status < 500 else "provider_error")
-        return JudgeError(cause, _retry_after(error))
 
 
 async def close_connections() -> None:
     await litellm.close_litellm_async_clients()  # type: ignore[attr-defined,no-untyped-call]
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, exceptions.ContextWindowExceededError):
+        return "too_long"
+    if isinstance(error, exceptions.ContentPolicyViolationError):
+        return "filtered"
+    status = getattr(error, "status_code", 500)
+    return CAUSES.get(status, "bad_request" if 400 <= status < 500 else "provider_error")
+
+
+def _complained_of(error: Exception) -> set[str]:
+    text = str(error).lower() if _cause(error) == "bad_request" else ""
+    return {parameter for parameter, complaint in COMPLAINTS.items() if complaint.search(text)}
+
+
 def _require_key(route: str) -> None:
     missing = litellm.validate_environment(route)["missing_keys"]
     # The clouds and a few others also accept a role or a token, which only a call can test.
-    by_token = route.startswith("azure") or os.getenv("ANTHROPIC_AUTH_TOKEN")
+    by_token = route.startswith("azure") or (
+        route.startswith("anthropic") and os.getenv("ANTHROPIC_AUTH_TOKEN")
+    )
     if missing and not by_token and all(name.endswith("_API_KEY") for name in missing):
         raise SettingsError(f"judge.model: set the provider's key in {' or '.join(missing)}")
 

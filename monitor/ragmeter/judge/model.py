@@ -4,7 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from ragmeter.settings.judge import JudgeSettings, Price
@@ -36,6 +36,8 @@ class Request:
     schema: dict[str, Any]
     """The JSON Schema of a good reply."""
     chunks: int
+    disputed: set[str] = field(default_factory=set)
+    """Optional parameters that the server seemed to refuse, and that a retry leaves out."""
 
 
 @dataclass(frozen=True)

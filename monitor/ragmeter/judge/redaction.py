@@ -11,12 +11,17 @@ from ragmeter.judge.model import JudgeError
 SECONDS_PER_EVENT = 10
 
 
+def _flags(pattern: re.Pattern[str]) -> int:
+    """The two libraries number some flags differently."""
+    return sum(getattr(regex, str(flag.name)) for flag in re.RegexFlag(pattern.flags))
+
+
 class Redactor:
     """For one event. An everyday pattern can take minutes on odd text, so there is a deadline."""
 
     def __init__(self, patterns: Iterable[re.Pattern[str]]) -> None:
         # Unlike re, regex can time out, and lets other threads run meanwhile.
-        self._patterns = [regex.compile(pattern.pattern, pattern.flags) for pattern in patterns]
+        self._patterns = [regex.compile(each.pattern, _flags(each)) for each in patterns]
         self._deadline = time.monotonic() + SECONDS_PER_EVENT
 
     def __call__(self, text: str) -> str:
