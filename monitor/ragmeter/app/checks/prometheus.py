@@ -8,7 +8,7 @@ from ragmeter.settings.base import to_seconds
 from ragmeter_exporters.terminal.findings import Finding
 
 DEADLINE = 10
-WEEK = 7 * 86_400
+DAY = 86_400
 LABELS = "with the Prometheus Operator, give the chart the labels that it selects"
 
 
@@ -77,7 +77,9 @@ def _retention(limits: str) -> Finding:
     time = limits.partition(" or ")[0]
     if not time or time.endswith(("B", "%")):
         return Finding("warn", "retention", "no time is set; make sure that a week is kept")
-    if to_seconds(time) < WEEK:
-        advice = "raise --storage.tsdb.retention.time, or the operator's spec.retention, to 8d"
+    advice = "raise --storage.tsdb.retention.time, or the operator's spec.retention, to 8d"
+    if (days := to_seconds(time) / DAY) < 7:
         return Finding("FAIL", "retention", f"{time} is less than the baseline's week; {advice}")
+    if days < 8:
+        return Finding("warn", "retention", f"{time} cuts hours off the baseline; {advice}")
     return Finding("ok", "retention", limits)
