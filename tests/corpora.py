@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-SHARED = Path(os.getenv("RAGMETER_TEST_DATA", Path(__file__).parents[2] / "shared"))
+from tests.paths import ROOT
+
+SHARED = Path(os.getenv("RAGMETER_TEST_DATA", ROOT.parent / "shared"))
 
 
 def shared(path):

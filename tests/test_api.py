@@ -1,26 +1,23 @@
 import doctest
-from pathlib import Path
 
 import pytest
 
 from ragmeter import InvalidEventError, Meter, SettingsError
+from tests.paths import ROOT
+from tests.ranked import by_ids
 
 AP, PRECISION = "id_based_average_precision", "id_based_context_precision"
 
 
-def event(ids):
-    return {"retrieved_context_ids": list(ids), "reference_context_ids": ["a", "b"]}
-
-
 def test_the_manuals_examples():
-    page = Path(__file__).parents[1] / "docs/python.md"
+    page = ROOT / "docs/python.md"
     outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert outcome.attempted
     assert not outcome.failed
 
 
 def test_top_k_cuts_the_ranking_but_not_the_callers_list():
-    given = event("xab") | {"retrieved_contexts": ["x", "a", "b"], "reference_contexts": ["b"]}
+    given = by_ids("xab") | {"retrieved_contexts": ["x", "a", "b"], "reference_contexts": ["b"]}
     result = Meter(top_k=2).score(given)
     assert [score.verdicts for score in result.scores.values()] == [[0, 1], [0, 1], [0, 0]]
     assert result.chunk_ids == ["x", "a"]
@@ -28,14 +25,14 @@ def test_top_k_cuts_the_ranking_but_not_the_callers_list():
 
 
 def test_an_event_passes_at_its_pass_mark():
-    scores = Meter().score(event("axyzb")).scores
+    scores = Meter().score(by_ids("axyzb")).scores
     assert (scores[AP].value, scores[AP].passed, scores[PRECISION].passed) == (0.7, True, None)
-    scores = Meter(pass_marks={AP: None, PRECISION: 0.5}).score(event("axyzb")).scores
+    scores = Meter(pass_marks={AP: None, PRECISION: 0.5}).score(by_ids("axyzb")).scores
     assert (scores[AP].passed, scores[PRECISION].passed) == (None, False)
 
 
 def test_each_skip_has_its_reason():
-    assert Meter().score(event("")).skipped == {
+    assert Meter().score(by_ids("")).skipped == {
         PRECISION: "empty_retrieval",
         "non_llm_context_precision_with_reference": "no_reference",
         "overlap_context_utilization": "no_text",
@@ -46,7 +43,7 @@ def test_each_skip_has_its_reason():
 
 
 async def test_many_events_keep_their_order_sync_and_async():
-    events = [event("x" * (number % 7) + "a") for number in range(2_000)]
+    events = [by_ids("x" * (number % 7) + "a") for number in range(2_000)]
     meter = Meter()
     results = meter.score_many(iter(events))
     assert [r.scores[AP].value for r in results] == [1 / (n % 7 + 1) for n in range(2_000)]
@@ -56,7 +53,7 @@ async def test_many_events_keep_their_order_sync_and_async():
 
 def test_a_bad_event_or_argument_is_named():
     with pytest.raises(InvalidEventError, match=r"event 2: .*retrieved_contexts"):
-        Meter().score_many([event("a"), {"retrieved_contexts": "text"}])
+        Meter().score_many([by_ids("a"), {"retrieved_contexts": "text"}])
     with pytest.raises(SettingsError, match="did you mean id_based_average_precision"):
         Meter(["id_based_average"])
     with pytest.raises(SettingsError, match=r"needs judge\.model"):

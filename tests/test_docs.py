@@ -1,14 +1,13 @@
 """The references match the code, and links lead somewhere."""
 
 import re
-from pathlib import Path
 
 import pytest
 
 from docs import settings_page
 from ragmeter_exporters.prometheus.families import FAMILIES
+from tests.paths import ROOT
 
-ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 

@@ -9,8 +9,7 @@ from grafana.dashboards.board import Board, any_of, firing_alerts, instance, var
 from grafana.dashboards.panels import colored, dashed, graph, steps
 from grafana.dashboards.promql import across, increase, rate, ratio, scraped, select
 from grafana.rules.estimate import WINDOWS
-from ragmeter.metrics import ALL, FLOOR
-from ragmeter_exporters.terminal.text import GOOD
+from ragmeter.metrics import ALL, FLOOR, GOOD
 
 PIPELINE, METRIC = 'pipeline="$pipeline"', 'metric=~"$metric"'
 RECENT, BASELINE, SCORE = 'window="$window"', 'window="baseline"', 'measure="score"'

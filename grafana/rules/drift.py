@@ -3,11 +3,10 @@
 They read their own past and never the alerts, so an alert's hold time or switch changes nothing.
 """
 
-from grafana.rules.estimate import LONGEST, MIN_COUNT, SHORTEST, STEP, WINDOWS
+from grafana.rules.estimate import LONGEST, MIN_COUNT, SHORTEST, STEP, WINDOWS, events
 from grafana.rules.options import (
     DAY,
     HOUR,
-    METRIC,
     PIPELINE,
     SCORE,
     WEEK,
@@ -19,11 +18,10 @@ from grafana.rules.options import (
 
 # The window whose sums are set aside, end to end, to make up the baseline.
 SLICE = "15m"
-# Standard errors that show a drop, its end, and a mean below its floor. Every window is tested
-# each minute, so these are far above the 2 that would do for a single look.
+# Standard errors that show a drop, and its end. Every window is tested each minute, so these are
+# far above the 2 that would do for a single look.
 DETECT_Z = 4.2
 RECOVER_Z = 3.5
-FLOOR_Z = 4
 # Below this baseline the minimum drop shrinks in proportion, so that low scores can drift too.
 LOW_SCORE = 0.25
 # How long the baseline's freeze and the state of drift outlast a stopped Prometheus.
@@ -168,35 +166,3 @@ def drift(o: Options) -> list[Rule]:
             """,
         ),
     ]
-
-
-def floor(o: Options) -> list[Rule]:
-    def score(name: str, windows: str = f"30m|{LONGEST}") -> str:
-        return o.series(f"ragmeter:score:{name}", f'window=~"{windows}"', measure="score")
-
-    floors = o.series("ragmeter_score_threshold", kind="floor")
-    limit = f"on ({METRIC}) group_left () max by ({METRIC}) ({floors})"
-    figures = {"recent": score("estimate"), "events": events(o)}
-    return [
-        record(
-            "ragmeter:floor:report",
-            f"""
-            (
-              {labelled("figure", figures)}
-            )
-            and ignoring (figure) bottomk by ({METRIC}) (
-              1,
-              {score("estimate")} + {FLOOR_Z} / 1.96 * {score("margin95")}
-              < {limit}
-              and {score("count")} >= {MIN_COUNT}
-            )
-            # The long window would go on for hours after a fix.
-            unless on ({SCORE}) {score("lower95", "30m")}
-            > {limit}
-            """,
-        )
-    ]
-
-
-def events(o: Options) -> str:
-    return f"sum without (term) ({o.series('ragmeter:sums:window', term='n')})"

@@ -128,3 +128,8 @@ def estimates(o: Options) -> list[Rule]:
         record("ragmeter:score:lower95", f"clamp_min({estimate} - {margin}, 0)"),
         record("ragmeter:score:upper95", f"clamp_max({estimate} + {margin}, 1)"),
     ]
+
+
+def events(o: Options) -> str:
+    """The scores in each window."""
+    return f"sum without (term) ({o.series('ragmeter:sums:window', term='n')})"

@@ -8,7 +8,7 @@ from grafana_foundation_sdk.builders import alerting, expr, prometheus
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from grafana_foundation_sdk.models.alerting import RelativeTimeRange
 
-from grafana.rules import drift, estimate, texts, traffic
+from grafana.rules import drift, estimate, floor, texts, traffic
 from grafana.rules.alerts import Alert, alerts
 from grafana.rules.options import Options, Rule, tidy
 
@@ -21,7 +21,7 @@ def group(o: Options, name: str, minutes: float, rules: list[Rule]) -> dict[str,
 
 def recording_rules(o: Options) -> dict[str, object]:
     # One group, because each of these reads what the ones before it have just written.
-    parts = [estimate.window_sums, drift.baseline, estimate.estimates, drift.drift, drift.floor]
+    parts = [estimate.window_sums, drift.baseline, estimate.estimates, drift.drift, floor.floor]
     scores = [rule for part in parts for rule in part(o)]
     events = traffic.counts(o) + traffic.empty_retrievals(o) + traffic.metric_shares(o)
     return {"groups": [group(o, "scores", 1, scores), group(o, "traffic", 1, events)]}

@@ -11,6 +11,7 @@ from ragmeter.scoring.scorer import Scored, Scorer
 from ragmeter.scoring.strings import Similarity
 from ragmeter.scoring.workers import score_all
 from ragmeter.settings import Settings
+from ragmeter.settings.judge import JudgeSettings
 
 
 class Engine:
@@ -35,3 +36,8 @@ class Engine:
         for judgement in judge_all(self.judge, scored):
             self.usd += judgement.ledger.usd
             yield judgement.event, judgement.scored.including(judgement.judged)
+
+
+def cheap_scorer(settings: Settings) -> Scorer:
+    """With the golden set, and without the seconds that loading a judge takes."""
+    return Engine(settings.model_copy(update={"judge": JudgeSettings()})).scorer

@@ -20,6 +20,8 @@ JUDGED = (PRECISION, UTILIZATION, RELEVANCE)
 WITHOUT_THRESHOLDS = (ID_PRECISION, OVERLAP)
 PASS_MARK = 0.7
 FLOOR = 0.5
+# A mean is shown as poor below the floor, mixed up to this, and good above.
+GOOD = 0.8
 
 RAGAS_NAMES = {
     "llm_context_precision_with_reference": PRECISION,

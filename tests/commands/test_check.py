@@ -5,7 +5,6 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -14,13 +13,14 @@ from ragmeter.app.checks.collector import check_collector
 from ragmeter.app.checks.judge import check_judge
 from ragmeter.app.checks.prometheus import _retention, check_prometheus
 from ragmeter.settings import Settings
+from tests.paths import ROOT
 from tests.servers.judge import Answer, verdicts
 from tests.servers.monitor import RAGMETER, Monitor
 from tests.servers.process import free_port, wait_for
 from tests.servers.prometheus import Prometheus
 from tests.traces import spans
 
-RULES = Path(__file__).parents[2] / "grafana/generated"
+RULES = ROOT / "grafana/generated"
 SECRET = "sk-never-shown"
 EVENT = {
     "user_input": "Is order 4711 late?",
@@ -202,7 +202,14 @@ def test_a_prometheus_that_has_nothing(tmp_path):
 
 @pytest.mark.parametrize(
     ("limits", "state"),
-    [("1w", "ok"), ("1y", "ok"), ("10d or 5GiB", "ok"), ("6d23h", "FAIL"), ("512MiB", "warn")],
+    [
+        ("1w", "warn"),
+        ("8d", "ok"),
+        ("1y", "ok"),
+        ("10d or 5GiB", "ok"),
+        ("6d23h", "FAIL"),
+        ("512MiB", "warn"),
+    ],
 )
 def test_retention_as_prometheus_spells_it(limits, state):
     assert _retention(limits).state == state

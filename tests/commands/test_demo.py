@@ -13,11 +13,11 @@ from pathlib import Path
 import pytest
 from rich.text import Text
 
+from tests.paths import ROOT
 from tests.servers.judge import ScriptedJudge, verdicts
 from tests.servers.monitor import RAGMETER
 from tests.servers.process import free_port
 
-ROOT = Path(__file__).parents[2]
 UV = Path(sys.executable).parent / "uv"
 DEMO = ["demo", "--duration", "6", "--set", "http.port=0"]
 AP, OVERLAP = "id_based_average_precision", "overlap_context_utilization"

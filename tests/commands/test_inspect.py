@@ -11,6 +11,7 @@ from ragmeter.app.commands import inspect as command
 from ragmeter.settings import Settings
 from ragmeter.stream.diagnosis import reach
 from ragmeter.stream.recent import Recent
+from tests.ranked import by_ids
 from tests.servers.monitor import RAGMETER, Monitor
 from tests.servers.process import free_port, wait_for
 
@@ -18,8 +19,7 @@ AP = "id_based_average_precision"
 
 
 def event(name, ids, **fields):
-    references = {"reference_context_ids": ["a", "b"]}
-    return {"event_id": name, "retrieved_context_ids": list(ids), **references, **fields}
+    return by_ids(ids, event_id=name, **fields)
 
 
 def inspect(address, topic, *flags):

@@ -2,11 +2,12 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import jsonschema
 import pytest
 
+from tests.paths import CASES
+from tests.ranked import by_ids
 from tests.servers.judge import Answer
 from tests.servers.monitor import RAGMETER
 from tests.servers.process import free_port
@@ -21,7 +22,7 @@ def ragmeter(*arguments, lines=()):
 
 
 def event(ids, **fields):
-    return {"retrieved_context_ids": list(ids), "reference_context_ids": ["a"], **fields}
+    return by_ids(ids, "a", **fields)
 
 
 def judge_flags(server):
@@ -126,6 +127,6 @@ def test_calibrate_compares_verdicts_with_labels(judge_server):
 def test_the_schema_agrees_with_the_decoder():
     validator = jsonschema.Draft202012Validator(json.loads(ragmeter("schema").stdout))
     validator.check_schema(validator.schema)
-    for line in (Path(__file__).parents[1] / "cases/events.jsonl").read_bytes().splitlines():
+    for line in (CASES / "events.jsonl").read_bytes().splitlines():
         case = json.loads(line)
         assert validator.is_valid(case["event"]) == (case["scores"] != "invalid"), case["case"]

@@ -15,7 +15,7 @@ from tests.dashboards.viewer import Viewer, rule_files
 from tests.servers.collector import Collector
 from tests.servers.judge import ScriptedJudge, data_of, verdicts
 from tests.servers.monitor import Monitor
-from tests.servers.process import wait_for
+from tests.servers.process import in_background, wait_for
 from tests.servers.prometheus import Prometheus
 
 RULES = Options(selector='job=~".+"', speed=60)
@@ -74,13 +74,8 @@ def traffic(kafka, topic, other_topic, bad):
             if done.wait(start + (number + 1) / BATCHES_PER_SECOND - time.monotonic()):
                 return
 
-    thread = threading.Thread(target=send)
-    thread.start()
-    try:
+    with in_background(send, done):
         yield
-    finally:
-        done.set()
-        thread.join()
 
 
 def script(body):

@@ -5,7 +5,7 @@ import sys
 
 import yaml
 
-from grafana.dashboards.__main__ import ROOT
+from tests.paths import ROOT
 from tests.servers.monitor import Monitor
 from tests.servers.process import Server, free_port, program, wait_for
 from tests.servers.prometheus import tool

@@ -8,11 +8,12 @@ import jsonschema
 import pytest
 import yaml
 
-from grafana.dashboards.__main__ import FOLDERS, ROOT, render
+from grafana.dashboards.__main__ import FOLDERS, render
 from ragmeter.metrics import ALL
 from tests.corpora import shared
 from tests.dashboards import linter
 from tests.dashboards.viewer import BOARDS, HEALTH, QUALITY, panels, variables
+from tests.paths import ROOT
 
 every_board = pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
 

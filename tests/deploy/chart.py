@@ -7,9 +7,9 @@ from pathlib import Path
 
 import yaml
 
+from tests.paths import ROOT
 from tests.servers.process import program
 
-ROOT = Path(__file__).parents[2]
 CHART = ROOT / "helm/ragmeter"
 EVERYTHING = Path(__file__).with_name("everything.yaml")
 REQUIRED = ("--set=image.repository=ragmeter", "--set=config.kafka.bootstrap_servers=kafka:9092")

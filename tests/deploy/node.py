@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.deploy.chart import ROOT
+from tests.paths import ROOT
 from tests.servers.process import Server, get, program
 
 POD_IP = "127.0.0.2"

@@ -13,7 +13,8 @@ import yaml
 from ragmeter import metrics
 from ragmeter.demo.broker import EmbeddedBroker
 from ragmeter.settings import Settings
-from tests.deploy.chart import CHART, ROOT, render
+from tests.deploy.chart import CHART, render
+from tests.paths import ROOT
 from tests.servers.kafka import EmbeddedClient
 from tests.servers.monitor import Monitor
 from tests.servers.process import free_port

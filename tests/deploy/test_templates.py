@@ -10,7 +10,8 @@ import yaml
 
 from helm import values_schema
 from ragmeter.settings import Settings
-from tests.deploy.chart import CHART, EVERYTHING, REQUIRED, ROOT, helm, render
+from tests.deploy.chart import CHART, EVERYTHING, REQUIRED, helm, render
+from tests.paths import ROOT
 from tests.servers.process import program
 
 OPERATOR = "--set=prometheus.operator=true"
@@ -128,8 +129,8 @@ def test_the_dashboards_are_unchanged():
         assert json.loads(dashboard["data"][file]) == json.loads(source)
 
 
-def test_releases_share_no_series_group_or_rule():
-    uids, groups = [], set()
+def test_releases_share_no_series_or_rule_and_in_one_namespace_no_group():
+    uids, groups = [], []
     releases = [("one", "a"), ("one", "b"), ("x" * 52 + "1", "a"), ("x" * 52 + "2", "a")]
     for release, namespace in releases:
         objects = render(OPERATOR, ALL_ON, f"--namespace={namespace}", release=release)
@@ -144,10 +145,10 @@ def test_releases_share_no_series_group_or_rule():
         assert len(after_names) > 100
         assert all(s.startswith(f'{{job="{job}", namespace="{namespace}"') for s in after_names)
         settings = yaml.safe_load(objects["ConfigMap", job]["data"]["ragmeter.yaml"])
-        groups.add((namespace, settings["kafka"]["group_id"]))
+        groups += [settings["kafka"]["group_id"]] if namespace == "a" else []
     assert len(set(uids)) == len(uids)
     assert max(map(len, uids)) <= 40
-    assert len(groups) == len(releases)
+    assert len(set(groups)) == len(groups) == 3
 
 
 def test_an_image_tag_may_be_all_digits():

@@ -1,7 +1,6 @@
 """Plain events: the cases, timestamps, trace context, limits and lenient JSON."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -9,8 +8,9 @@ from ragmeter import InvalidEventError, Meter
 from ragmeter.events.decode import parse_json, to_event
 from ragmeter.events.event import Source, Trace
 from ragmeter.fields import MAX_CHUNKS, MAX_NAME, MAX_RECORD_BYTES, MAX_TEXT
+from tests.paths import CASES
 
-CASES = Path(__file__).parents[1] / "cases/events.jsonl"
+CASE_FILE = CASES / "events.jsonl"
 SOURCE = Source("topic", 1, 2)
 TRACE_ID, SPAN_ID = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
 NOON = 1_767_268_800
@@ -28,7 +28,7 @@ def reason(function, *arguments, **fields):
 
 
 @pytest.mark.parametrize(
-    "case", [*map(json.loads, CASES.read_bytes().splitlines())], ids=lambda case: case["case"]
+    "case", [*map(json.loads, CASE_FILE.read_bytes().splitlines())], ids=lambda case: case["case"]
 )
 def test_the_cases(case):
     if case["scores"] == "invalid":

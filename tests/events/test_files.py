@@ -6,7 +6,6 @@ import io
 import json
 import tracemalloc
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -19,9 +18,10 @@ from ragmeter.events.files import read_events
 from ragmeter.scoring.scorer import Scorer
 from ragmeter.settings import Settings
 from ragmeter.settings.events import EventSettings
+from tests.paths import CASES
 from tests.traces.spans import as_json, llm, retriever, span
 
-FILES = Path(__file__).parents[1] / "cases/files"
+FILES = CASES / "files"
 LINES = (FILES / "clean.jsonl").read_text(encoding="utf-8")
 ROWS = [json.loads(line) for line in LINES.splitlines()]
 HEADER = list(ROWS[0])

@@ -6,7 +6,6 @@ import random
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import psutil
 import pytest
@@ -14,6 +13,7 @@ import pytest
 from ragmeter.settings.events import EventSettings
 from ragmeter.stream.records import PartitionReader
 from tests.events.malformed import SECRET, damaged_record
+from tests.paths import ROOT
 from tests.servers.monitor import Monitor
 from tests.servers.process import wait_for
 from tests.traces.spans import record
@@ -23,7 +23,7 @@ from tests.traces.spans import record
 def test_the_decoders_under_caps(count):
     command = [sys.executable, "-m", "tests.events.malformed", str(count), "1"]
     env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # its threads' buffers count as memory
-    run = subprocess.run(command, cwd=Path(__file__).parents[2], env=env, capture_output=True)
+    run = subprocess.run(command, cwd=ROOT, env=env, capture_output=True)
     assert (run.returncode, run.stderr.decode()) == (0, "")
     print(report := json.loads(run.stdout))
     reached = {"event", "not_json", "wrong_type", "bad_trace", "bad_cell", "bad_row", "bad_file"}

@@ -6,12 +6,12 @@ import threading
 import time
 from collections import Counter
 
+from tests.ranked import by_ids
 from tests.servers.process import wait_for
 
 
 def event(event_id, **fields):
-    ids = {"retrieved_context_ids": ["x", "a"], "reference_context_ids": ["a"]}
-    return {"event_id": event_id, **ids, **fields}
+    return by_ids("xa", "a", event_id=event_id, **fields)
 
 
 def copies(kafka, results):

@@ -1,19 +1,19 @@
 """Replies are read right or counted as failures, through litellm and HTTP."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from ragmeter import Meter
+from tests.paths import CASES
 from tests.servers.judge import Answer
 
-CASES = Path(__file__).parents[1] / "cases/judge_replies.jsonl"
+CASE_FILE = CASES / "judge_replies.jsonl"
 YES, NO = '{"reason": "r", "verdict": 1}', '{"reason": "r", "verdict": 0}'
 ONE_CHUNK = {
     **{
         case["case"]: (Answer(case["content"], case["finish_reason"]), case["verdict"])
-        for case in map(json.loads, CASES.read_text().splitlines())
+        for case in map(json.loads, CASE_FILE.read_text().splitlines())
     },
     "keyed": (f'{{"1": {YES}}}', 1),
     "capitals": ('{"Reason": "r", "Verdict": "NO"}', 0),

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import yaml
 
+from tests.paths import ROOT
 from tests.servers.prometheus import tool
 
-GENERATED = Path(__file__).parents[2] / "grafana/generated"
+GENERATED = ROOT / "grafana/generated"
 SAMPLE = re.compile(r'\{((?:\w+="(?:[^"\\]|\\.)*"(?:, )?)*)\} ([^\s,]+)')
 LABEL = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*")')
 

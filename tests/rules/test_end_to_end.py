@@ -5,14 +5,13 @@ import json
 import random
 import signal
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from grafana.rules.__main__ import write
 from grafana.rules.options import Options
 from tests.servers.alertmanager import Alertmanager
 from tests.servers.monitor import Monitor
-from tests.servers.process import wait_for
+from tests.servers.process import in_background, wait_for
 from tests.servers.prometheus import Prometheus
 
 # The chances of each rank for the one relevant chunk. Mean AP is 0.86 and 0.61, above the floor.
@@ -37,13 +36,8 @@ def traffic(kafka, topic, ranks):
             producer.poll(0)
         producer.flush(30)
 
-    with ThreadPoolExecutor(1) as pool:
-        sending = pool.submit(send)
-        try:
-            yield
-        finally:
-            done.set()
-        sending.result()
+    with in_background(send, done):
+        yield
 
 
 def test_a_regression_is_notified_once_and_resolved(apache_kafka, tmp_path):

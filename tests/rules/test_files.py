@@ -6,10 +6,11 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
-from grafana.rules.__main__ import COMMITTED, ROOT, main
+from grafana.rules.__main__ import COMMITTED, main
 from grafana.rules.alerts import alerts
 from grafana.rules.files import render
 from grafana.rules.options import Options
+from tests.paths import ROOT
 from tests.servers.prometheus import tool
 
 PLAIN, CHART = COMMITTED

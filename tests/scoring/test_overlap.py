@@ -237,7 +237,7 @@ def test_any_text_gives_a_chance_per_chunk(response, chunks, question):
     if result is not None:
         assert len(result) == len(chunks) + 1
         assert all(0 <= verdict <= 1 and verdict == round(verdict, 3) for verdict in result)
-        assert result[-1] > 0 or question
+        assert verdicts(response, [*chunks, response], None)[-1] > 0
 
 
 def test_another_process_and_threads_give_the_same_verdicts():

@@ -1,13 +1,13 @@
 """OpenTelemetry Collectors that write the spans that they receive to a file."""
 
 import json
-from pathlib import Path
 
 import yaml
 
+from tests.paths import ROOT
 from tests.servers.process import Server, free_port, listening, program
 
-SHIPPED = Path(__file__).parents[2] / "deploy/collector.yaml"
+SHIPPED = ROOT / "deploy/collector.yaml"
 
 
 class Collector(Server):

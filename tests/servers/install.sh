@@ -25,11 +25,13 @@ collector() { # needs Go
   cp "$here/collector-builder.yaml" "$cache"
 }
 
-prometheus() { # needs Debian or Ubuntu, as root
+prometheus() { # needs Debian or Ubuntu
   hash promtool prometheus-alertmanager 2>/dev/null && return
-  apt-get update -qq
-  RUNLEVEL=1 DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
-    prometheus prometheus-alertmanager
+  local as_root=(env)
+  [ "$EUID" = 0 ] || as_root=(sudo env)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" RUNLEVEL=1 DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends prometheus prometheus-alertmanager
 }
 
 kubernetes() { # and docker-compose, to check its file; needs micromamba

@@ -6,6 +6,8 @@ import socket
 import subprocess
 import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,18 @@ def missing(server):
     if os.getenv("CI") == "true":
         pytest.fail(message)
     pytest.skip(message)
+
+
+@contextmanager
+def in_background(job, done):
+    """Runs a job that ends once `done` is set, and raises what it raised."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(job)
+        try:
+            yield
+        finally:
+            done.set()
+        running.result()
 
 
 def program(name, server):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.ranked import by_ids
 from tests.servers.collector import attributes
 from tests.servers.monitor import Monitor
 from tests.servers.process import get, wait_for
@@ -15,18 +16,14 @@ TRACE_ID, SPAN_ID = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
 SECRET = "the customer's private words"
 
 
-def event(ids="axb", **fields):
-    return {"retrieved_context_ids": list(ids), "reference_context_ids": ["a", "b"], **fields}
-
-
 def test_scores_become_series_and_results(kafka, tmp_path):
     topic, results = kafka.topic(), kafka.topic()
     events = [
-        event("axb", event_id="e1", pipeline="support", labels={"tenant": "acme", "user": "u1"}),
-        event("xy", event_id=2, pipeline="support", labels={"tenant": 7}),
-        event("", event_id="empty", pipeline="support"),
+        by_ids("axb", event_id="e1", pipeline="support", labels={"tenant": "acme", "user": "u1"}),
+        by_ids("xy", event_id=2, pipeline="support", labels={"tenant": 7}),
+        by_ids("", event_id="empty", pipeline="support"),
         {"event_id": "bare", "retrieved_contexts": ["text"]},
-        event("a", event_id="late", pipeline="support", timestamp=time.time() - 901),
+        by_ids("a", event_id="late", pipeline="support", timestamp=time.time() - 901),
     ]
     settings = {"kafka": {"results_topic": results}, "prometheus": {"labels": ["tenant"]}}
     with Monitor(tmp_path, kafka, topic, **settings) as monitor:
@@ -73,7 +70,7 @@ def test_bad_records_are_counted_logged_dead_lettered_and_passed(kafka, tmp_path
     bad = [SECRET.encode(), b"\xff\x00\xfe", json.dumps({"retrieved_contexts": SECRET}).encode()]
     bad += [b"[1]"] * 50
     with Monitor(tmp_path, kafka, topic, kafka={"dead_letter_topic": letters}) as monitor:
-        kafka.send(topic, [*bad, event()], partition=0, key=b"k")
+        kafka.send(topic, [*bad, by_ids()], partition=0, key=b"k")
         monitor.wait_for_events(54)
         assert monitor.total("events_total", outcome="invalid") == 53
         assert monitor.total("events_total", outcome="scored") == 1
@@ -91,7 +88,7 @@ def test_bad_records_are_counted_logged_dead_lettered_and_passed(kafka, tmp_path
 def test_every_codec_is_read_without_litellm(kafka, tmp_path):
     topic, codecs = kafka.topic(), ["none", "gzip", "snappy", "lz4", "zstd"]
     for codec in codecs:
-        kafka.send(topic, [event(response="long " * 500)] * 10, {"compression.type": codec})
+        kafka.send(topic, [by_ids(response="long " * 500)] * 10, {"compression.type": codec})
     with Monitor(tmp_path, kafka, topic, env={"PYTHONPROFILEIMPORTTIME": "1"}) as monitor:
         monitor.wait_for_events(50)
         assert monitor.total("events_total", outcome="scored") == 50
@@ -101,13 +98,13 @@ def test_every_codec_is_read_without_litellm(kafka, tmp_path):
 
 def test_a_new_group_can_start_from_the_latest_and_then_misses_nothing(apache_kafka, tmp_path):
     kafka, topic = apache_kafka, apache_kafka.topic()
-    kafka.send(topic, [event(pipeline="before")] * 8)
+    kafka.send(topic, [by_ids(pipeline="before")] * 8)
     monitor = Monitor(tmp_path, kafka, topic, kafka={"start_from": "latest"})
     with monitor:
         wait_for(lambda: kafka.committed(topic, topic) == 8)
         wait_for(lambda: any("lag" in sample.name for sample in monitor.samples()))
         assert monitor.stop() == 0
-    kafka.send(topic, [event(pipeline="meanwhile")] * 20)
+    kafka.send(topic, [by_ids(pipeline="meanwhile")] * 20)
     with monitor:
         monitor.wait_for_events(20)
         assert monitor.total("events_total", pipeline="before") == 0
@@ -119,7 +116,7 @@ def test_spans_link_to_the_request_and_hold_no_text(kafka, collector, tmp_path, 
     texts = {"user_input": SECRET, "response": SECRET, "retrieved_contexts": [SECRET] * 3}
     with Monitor(tmp_path, kafka, topic, env=collector.variables(protocol)) as monitor:
         # The request was not sampled, which must not lose our span.
-        kafka.send(topic, [event(**texts)], headers={"traceparent": f"00-{TRACE_ID}-{SPAN_ID}-00"})
+        kafka.send(topic, [by_ids(**texts)], headers={"traceparent": f"00-{TRACE_ID}-{SPAN_ID}-00"})
         (span,) = wait_for(collector.spans)
         exemplars = [sample.exemplar for sample in monitor.samples() if sample.exemplar]
     assert [(link["traceId"], link["spanId"]) for link in span["links"]] == [(TRACE_ID, SPAN_ID)]
@@ -142,7 +139,7 @@ def test_spans_link_to_the_request_and_hold_no_text(kafka, collector, tmp_path, 
 
 def test_above_the_cap_the_worst_get_spans_and_text_is_opt_in(kafka, collector, tmp_path):
     topic = kafka.topic()
-    events = [event("x" if n % 40 == 20 else "a", user_input=SECRET) for n in range(200)]
+    events = [by_ids("x" if n % 40 == 20 else "a", user_input=SECRET) for n in range(200)]
     kafka.send(topic, events, partition=0)
     spans = {"per_second": 5, "include_text": True}
     with Monitor(tmp_path, kafka, topic, env=collector.variables(), spans=spans) as monitor:

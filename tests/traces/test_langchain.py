@@ -1,28 +1,25 @@
 """A real chain and real instrumentors, through the shipped Collector configuration and Kafka."""
 
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 from urllib.request import Request, urlopen
 
 import pytest
 
 from ragmeter.settings.events import EventSettings
 from ragmeter.stream.records import PartitionReader
+from tests.paths import CASES
 from tests.servers.collector import ShippedCollector, attributes
 from tests.servers.monitor import Monitor
 from tests.servers.process import wait_for
+from tests.traces.client import tell, traced_app
 from tests.traces.spans import as_json, key_values, record, reranker, span
 
-CLEAN = Path(__file__).parents[1] / "cases/files/clean.jsonl"
+CLEAN = CASES / "files/clean.jsonl"
 ANSWERS = [
     "It leaves the north pier at seven every morning.",
     'Le café "Zoë" ouvre à 6 h.',
     "I do not know.",
 ]
-QUIET = {"LANGSMITH_TRACING": "false", "TRACELOOP_TELEMETRY": "false"}
 
 
 def requests():
@@ -32,18 +29,6 @@ def requests():
         | {"response": answer}
         for row, answer in zip(rows, ANSWERS, strict=True)
     ]
-
-
-def traced_app(instrumentor, endpoint):
-    script = Path(__file__).with_name("traced_app.py")
-    command = [sys.executable, script, instrumentor, endpoint, "helpdesk"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    return subprocess.Popen(command, env=os.environ | QUIET, text=True, **pipes)
-
-
-def tell(app, request):
-    print(json.dumps(request), file=app.stdin, flush=True)
-    return app.stdout.readline().strip()
 
 
 @pytest.mark.parametrize(

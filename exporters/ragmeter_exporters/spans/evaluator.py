@@ -118,11 +118,7 @@ class EvaluatorSpans:
             return
         evaluations = [
             *(attributes.of_evaluation(*scored, include_text) for scored in result.scores.items()),
-            *(
-                attributes.of_failed_evaluation(metric, cause)
-                for metric, cause in result.skipped.items()
-                if cause.startswith("judge_")
-            ),
+            *(attributes.of_failed_evaluation(*each) for each in result.judge_failures().items()),
         ]
         for evaluation in evaluations:
             span.add_event(attributes.EVALUATION_EVENT, evaluation, candidate.time_ns)

@@ -1,10 +1,12 @@
 """The lines of `ragmeter check`."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from rich.text import Text
 
-from ragmeter_exporters.terminal.text import plain
+from ragmeter import metrics
+from ragmeter_exporters.terminal.text import console, plain
 
 State = Literal["ok", "warn", "FAIL", "off", "skip"]
 STYLES = {"ok": "green", "warn": "yellow", "FAIL": "bold red", "off": "dim", "skip": "dim"}
@@ -18,3 +20,27 @@ class Finding(NamedTuple):
     def line(self, width: int = 14) -> Text:
         state = (f"{self.state:<4}", STYLES[self.state])
         return Text.assemble(state, f"  {self.subject:<{width}}  {plain(self.text)}")
+
+
+class Report:
+    """Prints each finding as it is made."""
+
+    def __init__(self) -> None:
+        self.failed = False
+        self._console = console(stderr=False)
+
+    def add(self, *findings: Finding) -> None:
+        for finding in findings:
+            self.failed |= finding.state == "FAIL"
+            self._console.print(finding.line(), soft_wrap=True)
+
+    def add_metrics(self, findings: list[Finding]) -> None:
+        if findings:
+            self._console.print()
+        for finding in findings:
+            self._console.print(finding.line(max(map(len, metrics.ALL))), soft_wrap=True)
+
+    def add_text(self, heading: str, lines: Iterable[str]) -> None:
+        self._console.print(f"\n{heading}", style="bold", soft_wrap=True)
+        for line in lines:
+            self._console.print(plain(line), soft_wrap=True)

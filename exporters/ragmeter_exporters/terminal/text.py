@@ -10,7 +10,6 @@ from rich.text import Text
 from ragmeter import metrics
 
 BLOCKS = "▁▂▃▄▅▆▇█"
-GOOD = 0.8
 
 
 class _Console(Console):
@@ -44,7 +43,7 @@ def band(metric: str, value: float) -> str:
     """The colour of a mean: poor, mixed or good, for the metrics where that has a meaning."""
     if metric in metrics.WITHOUT_THRESHOLDS:
         return "cyan"
-    return "red" if value < metrics.FLOOR else "yellow" if value <= GOOD else "green"
+    return "red" if value < metrics.FLOOR else "yellow" if value <= metrics.GOOD else "green"
 
 
 def sparkline(metric: str, values: Iterable[float]) -> Text:

@@ -1,15 +1,10 @@
 """The command line. Each command imports what it needs, so that `--help` is quick."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import click
 
-if TYPE_CHECKING:
-    from ragmeter.settings import Settings
-
-F = TypeVar("F", bound=Callable[..., Any])
+from ragmeter.app.options import load_settings, metric_name, seconds, with_settings
 
 
 class Commands(click.Group):
@@ -35,75 +30,23 @@ def main() -> None:
     """Tells you when the retrieval of your RAG system gets worse."""
 
 
-def with_settings(command: F) -> F:
-    """Adds the options that `_settings` takes."""
-    file = click.Path(exists=True, dir_okay=False, path_type=Path)
-    config = click.option(
-        "--config",
-        type=file,
-        envvar="RAGMETER_CONFIG",
-        show_envvar=True,
-        metavar="FILE",
-        help="A YAML file of settings.",
-    )
-    assignments = click.option(
-        "--set",
-        "assignments",
-        multiple=True,
-        metavar="KEY=VALUE",
-        help="One setting, such as scoring.top_k=5. Overrides the file and the environment.",
-    )
-    return config(assignments(command))
-
-
-def _settings(config: Path | None, assignments: tuple[str, ...], json: bool = False) -> "Settings":
-    from ragmeter import settings
-    from ragmeter.app import logs
-
-    logs.configure(json)
-    return settings.load(config, assignments)
-
-
-def _seconds(_: click.Context, __: click.Parameter, text: str) -> float:
-    from ragmeter.settings.base import to_seconds
-
-    try:
-        return to_seconds(text)
-    except ValueError:
-        raise click.BadParameter("expected a duration such as 90s, 15m or 2h") from None
-
-
-def _metric(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
-    from pydantic import TypeAdapter, ValidationError
-
-    from ragmeter.settings.base import SettingsError
-    from ragmeter.settings.scoring import Metric
-
-    try:
-        return TypeAdapter[str | None](Metric | None).validate_python(name)
-    except ValidationError as error:
-        raise click.BadParameter(str(SettingsError.of(error))) from None
-
-
 @main.command()
 @with_settings
 def run(**options: Any) -> None:
     """Run the monitor."""
     from ragmeter.app.commands.run import run
 
-    run(_settings(**options, json=True))
+    run(load_settings(**options, json=True))
 
 
 @main.command()
-@click.option(
-    "--duration", default="40", callback=_seconds, metavar="SECONDS", help="[default: 40]"
-)
+@click.option("--duration", default="40", callback=seconds, metavar="SECONDS", help="[default: 40]")
 @with_settings
 def demo(duration: float, **options: Any) -> None:
     """Watch the monitor catch a failing retriever, on an embedded broker."""
     from ragmeter.app.commands.demo import demo
 
-    demo(_settings(**options), duration)
+    demo(load_settings(**options), duration)
 
 
 @main.command()
@@ -124,7 +67,7 @@ def score(file: BinaryIO, output: str | None, fail_under: tuple[str, ...], **opt
     """Score a file of events; - is standard input."""
     from ragmeter.app.commands.score import score
 
-    raise SystemExit(score(_settings(**options), file, output, fail_under))
+    raise SystemExit(score(load_settings(**options), file, output, fail_under))
 
 
 @main.command()
@@ -136,16 +79,16 @@ def check(prometheus: str | None, selector: str, show_prompt: bool, **options: A
     """Try the settings and connections, and say which metrics recent events allow."""
     from ragmeter.app.commands.check import check
 
-    raise SystemExit(check(lambda: _settings(**options), prometheus, selector, show_prompt))
+    raise SystemExit(check(lambda: load_settings(**options), prometheus, selector, show_prompt))
 
 
 @main.command()
-@click.option("--since", default="1h", callback=_seconds, metavar="DURATION", help="[default: 1h]")
+@click.option("--since", default="1h", callback=seconds, metavar="DURATION", help="[default: 1h]")
 @click.option("--worst", default=20, type=click.IntRange(1, 1000), show_default=True, metavar="N")
 @click.option("--pipeline", metavar="NAME", help="Only this pipeline's events.")
 @click.option(
     "--metric",
-    callback=_metric,
+    callback=metric_name,
     metavar="NAME",
     help="Rank by this metric, instead of by each event's lowest score.",
 )
@@ -156,7 +99,7 @@ def inspect(
     """Show the worst recent retrievals, with their text and verdicts."""
     from ragmeter.app.commands.inspect import inspect
 
-    inspect(_settings(**options), since, worst, pipeline, metric)
+    inspect(load_settings(**options), since, worst, pipeline, metric)
 
 
 @main.command()
@@ -166,7 +109,7 @@ def calibrate(file: BinaryIO, **options: Any) -> None:
     """Compare the judge and the cheap scorers with a file's reference ids."""
     from ragmeter.app.commands.calibrate import calibrate
 
-    raise SystemExit(calibrate(_settings(**options), file))
+    raise SystemExit(calibrate(load_settings(**options), file))
 
 
 @main.command()

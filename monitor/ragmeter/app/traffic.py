@@ -10,7 +10,7 @@ import click
 from aiokafka.errors import KafkaError
 
 from ragmeter.app import logs
-from ragmeter.app.cli import _seconds
+from ragmeter.app.options import seconds
 from ragmeter.demo.traffic import send_traffic
 from ragmeter.settings import Settings
 from ragmeter.settings.base import SettingsError
@@ -20,8 +20,8 @@ from ragmeter.settings.base import SettingsError
 # Never taken from the settings, so that made-up events reach only a cluster that was named.
 @click.argument("broker")
 @click.option("--topic", default=Settings().kafka.topic)
-@click.option("--healthy", callback=_seconds, default="30m", metavar="TIME", help="Before a drop.")
-@click.option("--bad", callback=_seconds, default="15m", metavar="TIME", help="A drop's length.")
+@click.option("--healthy", callback=seconds, default="30m", metavar="TIME", help="Before a drop.")
+@click.option("--bad", callback=seconds, default="15m", metavar="TIME", help="A drop's length.")
 @click.option("--rate", type=click.IntRange(1), default=10, help="Events a second per pipeline.")
 def main(broker: str, topic: str, healthy: float, bad: float, rate: int) -> None:
     logs.configure(json=False)

@@ -3,7 +3,7 @@
 import asyncio
 import functools
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
@@ -16,7 +16,7 @@ from ragmeter.judge.calls import Caller, Ledger
 from ragmeter.judge.model import ASSUMED_PRICE, Client, ClientModel, JudgeError, Model
 from ragmeter.judge.reply import Verdict
 from ragmeter.metrics import MetricName
-from ragmeter.scoring.result import Result
+from ragmeter.scoring.result import JUDGE_FAILED, Result
 from ragmeter.scoring.scorer import Scorer
 from ragmeter.settings import Settings
 from ragmeter.settings.judge import JudgeSettings
@@ -32,7 +32,11 @@ class Judgement:
     scored: Result
     """The event's cheap scores."""
     judged: Result
-    ledger: Ledger
+    planned: list[MetricName]
+    ledger: Ledger = field(default_factory=Ledger)
+
+    def give_up(self, cause: str) -> None:
+        self.judged.skipped.update(dict.fromkeys(self.planned, JUDGE_FAILED + cause))
 
 
 def load_model(settings: Settings, client: Client | None = None) -> Model | None:
@@ -90,9 +94,10 @@ class Judge:
     def unjudged(self, event: Event, scored: Result, cause: str) -> Judgement:
         """A judgement in which every planned metric is skipped for this cause."""
         chosen, skipped = self.plan(event)
-        skipped.update(dict.fromkeys(chosen, f"judge_{cause}"))
         judged = msgspec.structs.replace(scored, kind="judged", scores={}, skipped=skipped)
-        return Judgement(event, scored, judged, Ledger())
+        judgement = Judgement(event, scored, judged, chosen)
+        judgement.give_up(cause)
+        return judgement
 
     async def judge(self, event: Event, scored: Result) -> Judgement:
         """For callers that want every event judged, and so sit out a short outage."""
@@ -104,17 +109,17 @@ class Judge:
     async def complete(self, judgement: Judgement) -> None:
         """Fills in an unjudged judgement, whose ledger then holds even a cancelled run's calls."""
         event, judged, ledger = judgement.event, judgement.judged, judgement.ledger
-        chosen = self.plan(event)[0]
+        chosen = judgement.planned
         if not chosen or (event.retrieved_contexts and not self.breaker.admit()):
-            judged.skipped.update(dict.fromkeys(chosen, "judge_paused"))
+            judgement.give_up("paused")
             return
         found = await asyncio.gather(*(self._verdicts(event, m, ledger) for m in chosen))
         if ledger.calls:
             self.breaker.record(ledger.failure)
+        if ledger.failure:
+            judgement.give_up(ledger.failure)
         for metric, verdicts in zip(chosen, found, strict=True):
-            if verdicts is None:
-                judged.skipped[metric] = f"judge_{ledger.failure}"
-            else:
+            if verdicts is not None:
                 del judged.skipped[metric]
                 reasons = [verdict.reason for verdict in verdicts]
                 self._scorer.record(judged, metric, [v.relevant for v in verdicts], reasons)

@@ -10,6 +10,8 @@ from ragmeter.events.event import Source
 
 # A score that is 0.7 on paper can be a rounding error away from it.
 ROUNDING = 1e-12
+# Begins the reason for a skip that is the judge's fault and not the event's.
+JUDGE_FAILED = "judge_"
 
 
 class Score(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -38,6 +40,10 @@ class Result(Struct, kw_only=True, omit_defaults=True, gc=False):
     def including(self, judged: "Result") -> "Result":
         scores, skipped = self.scores | judged.scores, self.skipped | judged.skipped
         return msgspec.structs.replace(self, scores=scores, skipped=skipped)
+
+    def judge_failures(self) -> dict[str, str]:
+        """The metrics that the judge should have scored, and why it did not."""
+        return {m: reason for m, reason in self.skipped.items() if reason.startswith(JUDGE_FAILED)}
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `ragmeter score --output` writes it."""

@@ -7,10 +7,10 @@ from typing import BinaryIO
 from rich.table import Column, Table
 
 from ragmeter import metrics
-from ragmeter.agreement import Agreement
 from ragmeter.app.commands.reading import EventFile, describe_cost
 from ragmeter.engine import Engine
 from ragmeter.events.event import Event
+from ragmeter.scoring.agreement import Agreement
 from ragmeter.settings import Settings
 from ragmeter_exporters.terminal.text import console, table
 
@@ -36,7 +36,7 @@ def calibrate(settings: Settings, file: BinaryIO) -> int:
     for event, result in engine.results(labelled()):
         relevant = set(event.reference_context_ids or ())
         labels = [chunk_id in relevant for chunk_id in event.retrieved_context_ids or ()]
-        failures.update(cause for cause in result.skipped.values() if cause.startswith("judge_"))
+        failures.update(result.judge_failures().values())
         for metric, score in result.scores.items():
             if metric not in (metrics.ID_PRECISION, metrics.ID_AP):  # these are the labels
                 agreements[metric].add(score, labels)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from ragmeter import metrics
 from ragmeter.app.checks.collector import check_collector
@@ -10,38 +10,13 @@ from ragmeter.app.checks.events import Survey
 from ragmeter.app.checks.judge import EXAMPLE, check_judge
 from ragmeter.app.checks.kafka import check_kafka
 from ragmeter.app.checks.prometheus import check_prometheus
-from ragmeter.app.commands.inspect import cheap_scorer
+from ragmeter.engine import cheap_scorer
 from ragmeter.judge import prompt
 from ragmeter.judge.model import JudgeError
 from ragmeter.settings import Settings
 from ragmeter.settings.base import SettingsError
 from ragmeter.stream.connection import client_options
-from ragmeter_exporters.terminal.findings import Finding
-from ragmeter_exporters.terminal.text import console, plain
-
-
-class Report:
-    """Prints each finding as it is made."""
-
-    def __init__(self) -> None:
-        self.failed = False
-        self._console = console(stderr=False)
-
-    def add(self, *findings: Finding) -> None:
-        for finding in findings:
-            self.failed |= finding.state == "FAIL"
-            self._console.print(finding.line(), soft_wrap=True)
-
-    def add_metrics(self, findings: list[Finding]) -> None:
-        if findings:
-            self._console.print()
-        for finding in findings:
-            self._console.print(finding.line(max(map(len, metrics.ALL))), soft_wrap=True)
-
-    def add_text(self, heading: str, lines: Iterable[str]) -> None:
-        self._console.print(f"\n{heading}", style="bold", soft_wrap=True)
-        for line in lines:
-            self._console.print(plain(line), soft_wrap=True)
+from ragmeter_exporters.terminal.findings import Finding, Report
 
 
 def check(

@@ -9,13 +9,13 @@ from contextlib import suppress
 import msgspec
 
 from ragmeter import metrics
-from ragmeter.engine import Engine
+from ragmeter.engine import cheap_scorer
 from ragmeter.events.event import Source
+from ragmeter.scoring.ranking import relevant_share
 from ragmeter.scoring.result import Result, Score
-from ragmeter.scoring.scorer import Scored, Scorer
+from ragmeter.scoring.scorer import Scored
 from ragmeter.settings import Settings
 from ragmeter.settings.base import SettingsError
-from ragmeter.settings.judge import JudgeSettings
 from ragmeter.stream.diagnosis import Cluster, UnusableError, reach
 from ragmeter.stream.recent import Recent
 from ragmeter_exporters.terminal.retrieval import describe
@@ -40,11 +40,6 @@ def inspect(
     for event, result in ranking.worst:
         output.print(describe(event, result, ranking.metric_of(result)), "")
     _say(ranking.summary())
-
-
-def cheap_scorer(settings: Settings) -> Scorer:
-    """With the golden set, and without the seconds that loading a judge takes."""
-    return Engine(settings.model_copy(update={"judge": JudgeSettings()})).scorer
 
 
 class Ranking:
@@ -77,8 +72,7 @@ class Ranking:
         event, result = scored
         metric = self.metric_of(result)
         score = result.scores[metric] if metric else Score(0, None, [])
-        relevant_share = sum(score.verdicts) / max(1, len(score.verdicts))
-        return score.value, relevant_share, -(event.timestamp or 0)
+        return score.value, relevant_share(score.verdicts), -(event.timestamp or 0)
 
     def summary(self) -> str:
         parts = [f"the worst {len(self.worst):,} of {self.counts['ranked']:,} events"]

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ragmeter.app.commands.reading import EventFile, describe_cost
 from ragmeter.engine import Engine
-from ragmeter.scoring.result import ROUNDING
+from ragmeter.scoring.result import JUDGE_FAILED, ROUNDING
 from ragmeter.settings import Settings
 from ragmeter.settings.base import Fraction, SettingsError
 from ragmeter.settings.scoring import Metric
@@ -44,7 +44,9 @@ def score(
     if engine.judge:
         source.say(describe_cost(engine, summary.events))
     faults = [fault for minimum in minimums for fault in _shortfalls(summary, *minimum)]
-    if failed := sum(n for (_, reason), n in summary.skips.items() if reason.startswith("judge_")):
+    if failed := sum(
+        n for (_, reason), n in summary.skips.items() if reason.startswith(JUDGE_FAILED)
+    ):
         faults.append(f"the judge failed on {failed:,} scores")
     if engine.golden_file and engine.golden_file.faults:
         faults.append(f"{len(engine.golden_file.faults):,} rows of the golden set were refused")
