@@ -1,6 +1,7 @@
 """The shortcuts in string matching never change a verdict."""
 
 import math
+import random
 import tracemalloc
 
 import pytest
@@ -45,6 +46,19 @@ def test_verdicts_equal_the_plain_definition(distance, chunks, references, thres
         max(similarity(distance, chunk, reference) for reference in references) >= threshold
         for chunk in chunks
     ]
+
+
+@pytest.mark.parametrize("distance", strings.DISTANCES)
+@seeded
+@given(st.integers(), st.floats(0.3, 1))
+def test_references_cut_from_the_same_page_get_the_plain_verdicts(distance, seed, threshold):
+    rng = random.Random(seed)
+    page = "".join(rng.choices("abcdefgh é渡", k=1_500))
+    pieces = [page[rng.randrange(600) :][: rng.randrange(100, 900)] for _ in range(7)]
+    chunks, references = pieces[:4], pieces[4:]
+    best = [max(similarity(distance, chunk, each) for each in references) for chunk in chunks]
+    for limit in (threshold, best[0]):
+        assert verdicts(distance, limit, chunks, references) == [each >= limit for each in best]
 
 
 def test_the_users_function_decides_even_for_equal_texts():

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from rapidfuzz import process
 from rapidfuzz.distance import Hamming, Jaro, JaroWinkler, Levenshtein
 
@@ -11,8 +13,6 @@ from ragmeter.settings.scoring import SimilaritySettings
 Similarity = Callable[[str, str], float]
 """From a chunk and a reference context to a number, 1 meaning the same."""
 Case = tuple[Sequence[str], Sequence[str]]
-# A chunk and its references, the row and rank of its verdict, and its key among the known ones.
-Undecided = tuple[str, Sequence[str], list[int], int, int]
 
 DISTANCES = {
     "levenshtein": Levenshtein,
@@ -26,6 +26,16 @@ PADDING = 1_000
 MAX_WORK = 5 * 10**11
 PAIRS_PER_CALL = 20_000
 REMEMBERED = 80_000
+PROBE = 64
+
+
+class Undecided(Struct, gc=False):
+    chunk: str
+    references: Sequence[str]
+    row: list[int]
+    rank: int
+    """Its verdict goes to this place in the row."""
+    key: int
 
 
 def affordable(chunks: Sequence[str], references: Sequence[str]) -> bool:
@@ -65,30 +75,58 @@ class StringMatcher:
                 elif (known := self._known.get(key := hash(chunk) ^ references_key)) is not None:
                     row[rank] = known
                 else:
-                    undecided.append((chunk, references, row, rank, key))
+                    undecided.append(Undecided(chunk, references, row, rank, key))
                     if (pairs := pairs + len(references)) >= PAIRS_PER_CALL:
                         self._decide(undecided)
                         undecided, pairs = [], 0
-        if undecided:
-            self._decide(undecided)
+        self._decide(undecided)
         return found
 
     def _decide(self, undecided: list[Undecided]) -> None:
+        # A relevant chunk is usually a reference that was cut differently. Trying that one first
+        # spares the others.
+        likely = [
+            replace(each, references=[source])
+            for each in undecided
+            if len(each.references) > 1 and (source := _likely_source(each.chunk, each.references))
+        ]
+        self._compare(likely, expected=0)
+        self._compare([each for each in undecided if not each.row[each.rank]])
+        if len(self._known) > REMEMBERED:
+            self._known.clear()
+        for each in undecided:
+            self._known[each.key] = each.row[each.rank]
+
+    def _compare(self, undecided: list[Undecided], expected: float | None = None) -> None:
         """All the pairs go to rapidfuzz in one call, which releases the interpreter lock."""
+        if not undecided:
+            return
         lefts: list[str] = []
         rights: list[str] = []
         starts = []
-        for chunk, references, _, _, _ in undecided:
+        for each in undecided:
             starts.append(len(lefts))
-            lefts += [chunk] * len(references)
-            rights += references
-        # The cut-off only saves work. It is loose, so that rounding never decides a verdict.
-        cutoff = min(1.0, 1 - self._threshold + 1e-6)
+            lefts += [each.chunk] * len(each.references)
+            rights += each.references
+        # These two only save work. The cut-off is loose, so that rounding never decides a verdict.
         distances = process.cpdist(
-            lefts, rights, scorer=self._distance, score_cutoff=cutoff, dtype=np.float64
+            lefts,
+            rights,
+            scorer=self._distance,
+            score_cutoff=min(1.0, 1 - self._threshold + 1e-6),
+            score_hint=expected,
+            dtype=np.float64,
         )
         relevant = 1 - np.minimum.reduceat(distances, starts) >= self._threshold
-        if len(self._known) > REMEMBERED:
-            self._known.clear()
-        for (_, _, row, rank, key), verdict in zip(undecided, relevant.tobytes(), strict=True):
-            row[rank] = self._known[key] = verdict
+        for each, verdict in zip(undecided, relevant.tobytes(), strict=True):
+            each.row[each.rank] = verdict
+
+
+def _likely_source(chunk: str, references: Sequence[str]) -> str | None:
+    """The first reference that holds the middle of the chunk. Short texts compare quickly."""
+    if len(chunk) > 4 * PROBE:
+        middle = chunk[len(chunk) // 2 : len(chunk) // 2 + PROBE]
+        for reference in references:
+            if middle in reference:
+                return reference
+    return None
