@@ -22,9 +22,9 @@ def events_of(monitor):
     return sum(map(float, SCORED.findall(get(f"{monitor.url}/metrics"))))
 
 
-def work_through(monitors, count, interval=0.2):
+def work_through(monitors, count):
     """The steady speed, from when all monitors have begun until just before the end."""
-    readings = []
+    readings, interval = [], 0.2
     with ExitStack() as running:
         for monitor in monitors:
             running.callback(monitor.launch().kill)
@@ -39,6 +39,8 @@ def work_through(monitors, count, interval=0.2):
             except OSError:
                 assert all(m.process.poll() is None for m in monitors), monitors[0].log
                 continue
+            # Reading many series is work for the monitor too, so it is done less often.
+            interval = min(1, max(0.2, 10 * (time.perf_counter() - before)))
             if sum(done) >= count:
                 break
             if all(done):

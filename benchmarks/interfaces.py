@@ -1,83 +1,94 @@
 """`ragmeter score` and the Python API beside Ragas, on the same two metrics.
 
-Usage: python -m benchmarks.interfaces
+Usage: python -m benchmarks.interfaces [workloads | formats | one_event]
 """
 
+import csv
+import gzip
+import io
 import json
-import random
+import statistics
 import subprocess
+import sys
 import tempfile
-import time
+import timeit
+from pathlib import Path
 
-from benchmarks.peer import SHARED_METRICS, ragas
+from benchmarks.peer import SHARED_METRICS, ragas, sample_of
+from benchmarks.workloads import WORKLOADS
 from ragmeter import Meter
 from tests.corpora import make_events
 from tests.servers.monitor import RAGMETER
 
-
-def resized(characters, count):
-    """Events whose chunks are this long, cut from mtrag's text."""
-    events = map(json.loads, make_events("mtrag", 200))
-    text = " ".join({chunk: None for event in events for chunk in event["retrieved_contexts"]})
-    rng = random.Random(0)
-    for _ in range(count):
-        starts = rng.sample(range(len(text) - characters), 6)
-        chunks = [text[start : start + characters] for start in starts]
-        event = {
-            "retrieved_contexts": chunks[:5],
-            "retrieved_context_ids": starts[:5],
-            "reference_contexts": chunks[4:],
-            "reference_context_ids": starts[4:],
-        }
-        yield json.dumps(event).encode()
+# The others differ from these only in the stream's settings.
+INPUTS = ["mtrag", "xquad-en", "rechunk", "repeats", "ids", "xquad-zh", "k=1", "k=100"]
+INPUTS += ["short-chunks", "long-chunks", "hamming", "jaro", "jaro_winkler"]
 
 
-INPUTS = {
-    "mtrag": lambda: make_events("mtrag", 20_000),
-    "mtrag, k = 100": lambda: make_events("mtrag", 1_000, "--k=100"),
-    "xquad-zh": lambda: make_events("xquad-zh", 50_000),
-    "chunks of 100 characters": lambda: list(resized(100, 100_000)),
-    "chunks of 20,000": lambda: list(resized(20_000, 200)),
-    "a million, ids only": lambda: make_events("mtrag", 100_000, "--omit=texts") * 10,
-}
+def seconds(job, rounds=1):
+    return statistics.median(timeit.repeat(job, "gc.enable()", number=1, repeat=rounds))
 
 
-def seconds(function, *arguments):
-    start = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - start
+def score_file(content, distance="levenshtein", rounds=1):
+    """The seconds that the command takes, with its start and its output."""
+    scoring = json.dumps({"metrics": SHARED_METRICS, "similarity": {"distance": distance}})
+    with tempfile.TemporaryDirectory() as folder:
+        (events := Path(folder, "events")).write_bytes(content)
+        command = [RAGMETER, "score", events, f"--set=scoring={scoring}", f"--output={events}.out"]
+        return seconds(lambda: subprocess.run(command, check=True, capture_output=True), rounds)
 
 
-def score_file(path):
-    command = [RAGMETER, "score", path, f"--set=scoring.metrics={','.join(SHARED_METRICS)}"]
-    subprocess.run([*command, "--output=/dev/null"], check=True, capture_output=True)
+def through_each_interface(lines, distance):
+    sample = sample_of(lines)
+    peer = len(sample) / ragas(sample, option=distance)["wall"]
+    events = list(map(json.loads, lines))
+    many, single = (Meter(SHARED_METRICS, similarity=distance) for _ in range(2))
+    rates = [
+        len(lines) / score_file(b"\n".join(lines), distance),
+        len(lines) / seconds(lambda: many.score_many(events)),
+        len(sample) / seconds(lambda: list(map(single.score, events[: len(sample)]))),
+    ]
+    return [rate / peer for rate in rates]
 
 
-def one_by_one(events):
-    meter = Meter(SHARED_METRICS)
-    for event in events:
-        meter.score(event)
+def workloads():
+    print("| Workload | `ragmeter score` | `score_many` | `Meter.score` |\n|---|---|---|---|")
+    for name in INPUTS:
+        ratios = through_each_interface(WORKLOADS[name].lines(), WORKLOADS[name].distance)
+        print(f"| `{name}` | {' | '.join(f'{ratio:.1f}×' for ratio in ratios)} |", flush=True)
 
 
-def main():
-    print("| Input | Ragas, events/s | `score`, with start-up | `score_many` | `Meter.score` |")
-    print("|---|---|---|---|---|")
-    for name, make in INPUTS.items():
-        lines = make()
-        sample = lines[: min(5_000, len(lines) // 10)]
-        peer = len(sample) / ragas(sample)["wall"]
-        events = list(map(json.loads, lines))
-        with tempfile.NamedTemporaryFile() as file:
-            file.write(b"\n".join(lines))
-            file.flush()
-            rates = [
-                len(lines) / seconds(score_file, file.name),
-                len(lines) / seconds(Meter(SHARED_METRICS).score_many, events),
-                len(sample) / seconds(one_by_one, events[: len(sample)]),
-            ]
-        ratios = " | ".join(f"{rate / peer:.1f}×" for rate in rates)
-        print(f"| {name} | {peer:,.0f} | {ratios} |", flush=True)
+def as_csv(events):
+    """As pandas writes it, with Python's repr of each list."""
+    writer = csv.DictWriter(text := io.StringIO(), events[0])
+    writer.writeheader()
+    writer.writerows(events)
+    return text.getvalue().encode()
+
+
+def formats():
+    lines = make_events("mtrag", 20_000)
+    events, sample = list(map(json.loads, lines)), sample_of(lines)
+    peer = len(sample) / ragas(sample)["wall"]
+    files = {
+        "JSON Lines": b"\n".join(lines),
+        "JSON Lines, gzipped": gzip.compress(b"\n".join(lines), 1),
+        "an indented JSON array": json.dumps(events, indent=2).encode(),
+        "CSV with Python's lists": as_csv(events),
+    }
+    for name, content in files.items():
+        print(f"{name}: {len(lines) / score_file(content) / peer:.1f}×", flush=True)
+
+
+def one_event():
+    (line,) = make_events("mtrag", 1)
+    ours, peer = score_file(line, rounds=5), seconds(lambda: ragas([line]), rounds=5)
+    print(f"one event from a cold start: {ours:.2f} s, and Ragas {peer:.2f} s")
+    usage = seconds(lambda: subprocess.check_output([RAGMETER, "--help"]), rounds=11)
+    print(f"ragmeter --help: {usage:.2f} s")
 
 
 if __name__ == "__main__":
-    main()
+    parts = {part.__name__: part for part in (workloads, formats, one_event)}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

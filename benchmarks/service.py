@@ -1,10 +1,9 @@
-"""The service's other speeds: a second replica, delay at half load, a scrape at the caps, --help.
+"""The service's other speeds: a second replica, delay at half load, a scrape at the caps.
 
-Usage: python -m benchmarks.service [replicas | delay | scrape | startup]
+Usage: python -m benchmarks.service [replicas | delay | scrape]
 """
 
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -74,14 +73,8 @@ def scrape(folder, kafka):
     print(f"{caps.max_pipelines} pipelines: {series:,} series, slowest scrape {max(seconds):.2f} s")
 
 
-def startup(*_):
-    command = [RAGMETER, "--help"]
-    seconds = timeit.repeat(lambda: subprocess.check_output(command), number=1, repeat=11)
-    print(f"ragmeter --help: {statistics.median(seconds):.2f} s")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (replicas, delay, scrape, startup)}
+    parts = {part.__name__: part for part in (replicas, delay, scrape)}
     with tempfile.TemporaryDirectory() as name, Kafka(Path(name)) as broker:
         for part in sys.argv[1:] or parts:
             parts[part](Path(name), broker.client())

@@ -68,7 +68,7 @@ WORKLOADS = {
     "hamming": Workload(corpus("mtrag", 60_000), distance="hamming"),
     "jaro": Workload(corpus("mtrag", 30_000), distance="jaro"),
     "jaro_winkler": Workload(corpus("mtrag", 30_000), distance="jaro_winkler"),
-    "100-pipelines": Workload(partial(in_pipelines, 150_000, 100)),
+    "100-pipelines": Workload(partial(in_pipelines, 200_000, 100)),
 }
 
 

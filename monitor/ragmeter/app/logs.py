@@ -3,7 +3,6 @@
 import logging
 import threading
 
-import structlog
 from cachetools import TTLCache
 
 BURST = 5
@@ -33,15 +32,7 @@ def configure(json: bool) -> None:
     handler = logging.StreamHandler()
     handler.addFilter(RateLimit())
     if json:
-        steps: list[structlog.typing.Processor] = [
-            structlog.processors.TimeStamper(fmt="iso"),
-            structlog.stdlib.add_log_level,
-            structlog.stdlib.add_logger_name,
-            structlog.stdlib.ExtraAdder(),
-            structlog.processors.format_exc_info,
-        ]
-        renderer = structlog.processors.JSONRenderer()
-        handler.setFormatter(structlog.stdlib.ProcessorFormatter(renderer, foreign_pre_chain=steps))
+        handler.setFormatter(_json_lines())
     logging.basicConfig(format="%(message)s", level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("aiokafka").setLevel(logging.WARNING if json else logging.CRITICAL)
@@ -49,3 +40,16 @@ def configure(json: bool) -> None:
         logging.getLogger(name).disabled = True
     for name in ("ragmeter", "ragmeter_exporters"):
         logging.getLogger(name).setLevel(logging.INFO if json else logging.WARNING)
+
+
+def _json_lines() -> logging.Formatter:
+    from structlog import processors, stdlib, typing
+
+    steps: list[typing.Processor] = [
+        processors.TimeStamper(fmt="iso"),
+        stdlib.add_log_level,
+        stdlib.add_logger_name,
+        stdlib.ExtraAdder(),
+        processors.format_exc_info,
+    ]
+    return stdlib.ProcessorFormatter(processors.JSONRenderer(), foreign_pre_chain=steps)

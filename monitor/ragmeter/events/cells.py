@@ -20,11 +20,12 @@ SERIES_END = re.compile(r"\n(?:\w+: .*, )?dtype: \w+\Z")
 PANDAS_ARRAY = re.compile(r"<\w*Array>\s*(\[.*\])\s*Length: .*", re.DOTALL)
 LIST_START = re.compile(r"""(?:array\()?[\[(]\s*(?:\(?u?['"“‘{]|\(?[\w.]+\(|[\])]$)""")
 TOKEN = re.compile(
-    r"""(?P<text>u?(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"))"""
+    r"""(?P<text>u?(?:'[^']*+(?:(?<=\\)'[^']*+)*+'|"[^"]*+(?:(?<=\\)"[^"]*+)*+"))"""
     r"""|(?P<word>[\w.+-]++)|(?P<space>\s++)|(?P<quote>['"])|.""",
     re.DOTALL,
 )
 STRAY_BACKSLASH = re.compile(r"""\\(?!['"abfnrtvxuU0-3])""")
+BACKSLASH = r"\x5c"
 WORD = re.compile(
     r"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+|[+-]?(?:inf|\d++\.?\d*+(?:e[+-]?\d+)?)", re.ASCII
 )
@@ -68,7 +69,8 @@ def literal(cell: str, field: str) -> object:
     with suppress(ValueError, RecursionError):
         return msgspec.json.decode(cell)
     try:
-        return _value(ast.parse(_with_commas(cell.strip(), field), mode="eval").body)
+        skeleton, texts = _skeleton(cell.strip(), field)
+        return _value(ast.parse(skeleton, mode="eval").body, texts)
     except InvalidEventError:
         raise
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
@@ -119,11 +121,16 @@ def _elided(field: str) -> InvalidEventError:
     return _bad(field, "has '...' where NumPy or pandas left items out; save it with .tolist()")
 
 
-def _with_commas(cell: str, field: str) -> str:
-    """NumPy writes no commas, and Python would join such neighbours into one string."""
+def _skeleton(cell: str, field: str) -> tuple[str, list[str]]:
+    """The cell as Python, with each string replaced by its place in a list of them.
+
+    NumPy writes no commas, and Python would join such neighbours into one string.
+    """
     parts: list[str] = []
+    texts: list[str] = []
     after_value = spaced = False
-    tokens = TOKEN.finditer(cell)
+    # With no backslash doubled, one before a quote always escapes it.
+    tokens = TOKEN.finditer(cell.replace("\\\\", BACKSLASH))
     for token in islice(tokens, MAX_TOKENS):
         kind, text = token.lastgroup, token[0]
         if kind == "space":
@@ -137,36 +144,42 @@ def _with_commas(cell: str, field: str) -> str:
             parts.append(",")
         if kind == "quote" or text == "#" or (kind == "word" and not WORD.fullmatch(text)):
             raise SyntaxError
-        parts.append(_escaped(text) if kind == "text" else text)
+        if kind == "text":
+            parts.append(f"'{len(texts)}'")
+            texts.append(_unquoted(text))
+        else:
+            parts.append(text)
         after_value, spaced = bool(kind) or text in ")]}", False
     if next(tokens, None):
         raise InvalidEventError("too_large", f"{field} is over the limit of {MAX_CHUNKS:,} items")
-    return "".join(parts)
+    return "".join(parts), texts
 
 
-def _escaped(text: str) -> str:
+def _unquoted(token: str) -> str:
     """A raw line break, or a backslash that starts no escape, stands for itself."""
-    # Once escaped, NUL is free to mark the backslashes that are settled.
-    text = text.replace("\0", r"\x00").replace("\\\\", "\0").replace(r"\/", "/")
-    text = STRAY_BACKSLASH.sub("\0", text).replace("\0", "\\\\")
-    return text.replace("\n", r"\n").replace("\r", r"\r")
+    text = token.removeprefix("u")[1:-1].replace(r"\/", "/")
+    text = STRAY_BACKSLASH.sub(lambda _: BACKSLASH, text)
+    text = text.encode("latin-1", "backslashreplace").decode("unicode_escape")
+    if text.isascii():
+        return text
+    # Joins the halves of an emoji, and replaces a lone one.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _value(node: ast.expr | None) -> object:
+def _value(node: ast.expr | None, texts: list[str]) -> object:
     match node:
-        case ast.Constant(str(text)):
-            # Joins the halves of an emoji, and replaces a lone one.
-            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        case ast.Constant(str(place)):
+            return texts[int(place)]
         case ast.List(items) | ast.Tuple(items):
-            return list(map(_value, items))
+            return [_value(item, texts) for item in items]
         case ast.Dict(keys, values):
-            return dict(zip(map(_value, keys), map(_value, values), strict=True))
+            return {_value(k, texts): _value(v, texts) for k, v in zip(keys, values, strict=True)}
         case ast.Name(name) if name in NAMES:
             return NAMES[name]
         case ast.Call(args=[inner]):  # np.str_('a'), array([...], dtype=object), UUID('...')
-            return _value(inner)
+            return _value(inner, texts)
         case ast.Call(keywords=keywords):  # Document(page_content='...')
-            return {keyword.arg: _value(keyword.value) for keyword in keywords}
+            return {keyword.arg: _value(keyword.value, texts) for keyword in keywords}
         case ast.Constant() | ast.UnaryOp():
             return ast.literal_eval(node)
     raise ValueError

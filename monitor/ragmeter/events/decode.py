@@ -73,10 +73,7 @@ def to_event(
     if texts or ids:  # beside a full list, an empty one is absent
         texts, ids = texts or None, ids or None
     event_id, pipeline = fields.event_id, fields.pipeline
-    references, reference_ids = (
-        fields.reference_contexts,
-        fields.reference_context_ids,
-    )
+    references, reference_ids = fields.reference_contexts, fields.reference_context_ids
     moment, parent = fields.timestamp, fields.traceparent
     return Event(
         source=source,

@@ -1,6 +1,6 @@
 """Chunks as objects, the way LangChain, LlamaIndex, Haystack and vector stores write them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ragmeter.events.event import InvalidEventError
@@ -45,18 +45,19 @@ def text_and_id(document: object) -> tuple[object, object]:
         return document, None
     if isinstance(document, list | tuple) and len(document) == 2:
         document = document[0] if isinstance(document[1], float | int) else None  # with its score
+    get = _getter(document)
     for wrapper in WRAPPERS:
-        if not isinstance(inner := _get(document, wrapper), str | None):
-            document = inner
-    text = _first(document, TEXTS)
-    if text is None:
-        text = _get(_get(document, "text_resource") or document, "text")
-    if text is None and isinstance(stored := _get(document, "document"), str):
+        if (inner := get(wrapper)) is not None and not isinstance(inner, str):
+            get = _getter(inner)
+    text = _first(get, TEXTS)
+    if text is None and (resource := get("text_resource")):
+        text = _getter(resource)("text")
+    if text is None and isinstance(stored := get("document"), str):
         text = stored
-    chunk_id = _first(document, IDS)
-    if chunk_id is None:
-        chunk_id = _first(_get(document, "metadata"), IDS)
-    return text, as_id(chunk_id)
+    chunk_id = _first(get, IDS)
+    if chunk_id is None and (metadata := get("metadata")) is not None:
+        chunk_id = _first(_getter(metadata), IDS)
+    return text, None if chunk_id is None else as_id(chunk_id)
 
 
 def texts_and_ids(documents: Sequence[object]) -> tuple[list[object] | None, list[object] | None]:
@@ -70,14 +71,14 @@ def texts_and_ids(documents: Sequence[object]) -> tuple[list[object] | None, lis
     )
 
 
-def _get(document: object, key: str) -> object:
-    if isinstance(document, dict | Mapping):
-        return document.get(key)
-    return getattr(document, key, None)
+def _getter(document: object) -> Callable[[str], object]:
+    if isinstance(document, (dict, Mapping)):  # the first is far quicker to test
+        return document.get
+    return lambda key: getattr(document, key, None)
 
 
-def _first(document: object, keys: Sequence[str]) -> object:
+def _first(get: Callable[[str], object], keys: Sequence[str]) -> object:
     for key in keys:
-        if (value := _get(document, key)) is not None:
+        if (value := get(key)) is not None:
             return value
     return None

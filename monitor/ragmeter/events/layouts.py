@@ -23,9 +23,8 @@ def unfold(value: object, names: Collection[str]) -> Sequence[object]:
         return list(value.values())
     # Under a key such as "data", "samples" or "goldens".
     lists = (rows for rows in value.values() if isinstance(rows, list))
-    return [row for rows in lists if any(_telling(r, names) for r in rows) for row in rows] or [
-        value
-    ]
+    found = [row for rows in lists if any(_telling(r, names) for r in rows) for row in rows]
+    return found or [value]
 
 
 def _telling(record: object, names: Collection[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import loky
@@ -19,6 +20,7 @@ BATCH_CHARACTERS = 2_000_000
 MAX_THREADS = 4
 
 
+@cache
 def thread_count() -> int:
     return min(MAX_THREADS, int(loky.cpu_count()))  # loky respects a container's CPU limit
 

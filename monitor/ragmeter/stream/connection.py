@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Self
 
+import aiokafka.conn
 from aiokafka.conn import AIOKafkaConnection, collect_hosts
 from aiokafka.errors import KafkaError
 
@@ -12,6 +13,10 @@ from ragmeter.settings.base import SettingsError
 from ragmeter.settings.kafka import KafkaSettings, TlsSettings
 
 Address = tuple[str, int]
+
+FETCH_BYTES = 8 * 2**20
+# At its default of 64 kB, the socket is paused and resumed many times for each fetch.
+aiokafka.conn.READER_LIMIT = FETCH_BYTES
 
 
 class TlsFileError(SettingsError, KafkaError):  # type: ignore[misc]
@@ -46,6 +51,14 @@ def client_options(settings: KafkaSettings) -> dict[str, Any]:
         # How soon a new topic or partition is noticed.
         "metadata_max_age_ms": 10_000,
         **identity(settings),
+    }
+
+
+def consumer_options(settings: KafkaSettings) -> dict[str, Any]:
+    return client_options(settings) | {
+        "enable_auto_commit": False,
+        "isolation_level": "read_committed",
+        "fetch_max_bytes": FETCH_BYTES,
     }
 
 

@@ -18,7 +18,7 @@ from ragmeter.scoring import workers
 from ragmeter.scoring.scorer import Scored, Scorer
 from ragmeter.settings import Settings
 from ragmeter.stream.closing import close
-from ragmeter.stream.connection import client_options
+from ragmeter.stream.connection import consumer_options
 from ragmeter.stream.diagnosis import diagnose
 from ragmeter.stream.health import watch_broker
 from ragmeter.stream.poller import Poll, Poller
@@ -81,12 +81,9 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         self._handler = handler
         self._status = status
         self._consumer = AIOKafkaConsumer(
-            **client_options(settings.kafka),
+            **consumer_options(settings.kafka),
             group_id=settings.kafka.group_id,
-            enable_auto_commit=False,
             auto_offset_reset="none",  # so that lost records are counted
-            isolation_level="read_committed",
-            fetch_max_bytes=8 * 2**20,
             fetch_max_wait_ms=200,
             heartbeat_interval_ms=1_000,
             rebalance_timeout_ms=(DRAIN_SECONDS + 2 * COMMIT_DEADLINE) * 1000,

@@ -53,17 +53,18 @@ class Poller:
         except OffsetOutOfRangeError as error:
             return await self._recover(error.args[0])
         # Nothing is awaited from here on, or a rebalance could slip in.
-        if sizes := [
-            len(record.value or b"") for records in fetched.values() for record in records
-        ]:
+        sizes = [len(record.value or b"") for records in fetched.values() for record in records]
+        if sizes:
             self._poll_records = min(POLL_RECORDS, 1 + POLL_BYTES * len(sizes) // (1 + sum(sizes)))
         poll = Poll()
         for partition in fetched.keys() | caught_up.keys():
             records = fetched.get(partition, ())
             if reader := self._readers.get(partition):
-                read = reader.read(records) if records else reader.idle(caught_up[partition])
-                poll.events += read[0]
-                poll.refusals += read[1]
+                events, refusals = (
+                    reader.read(records) if records else reader.idle(caught_up[partition])
+                )
+                poll.events += events
+                poll.refusals += refusals
                 poll.records[partition] = len(records)
                 if progress := reader.take_progress():
                     poll.progress[partition] = progress

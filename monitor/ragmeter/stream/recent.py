@@ -12,7 +12,7 @@ from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
 from ragmeter.events.event import Event, Refusal
 from ragmeter.settings import Settings
 from ragmeter.stream.closing import close
-from ragmeter.stream.connection import client_options
+from ragmeter.stream.connection import consumer_options
 from ragmeter.stream.diagnosis import Cluster, UnusableError
 from ragmeter.stream.records import PartitionReader
 
@@ -65,11 +65,8 @@ class Recent:
         # A bootstrap server that is down could use up the whole deadline.
         answering = {"bootstrap_servers": f"[{host}]:{port}" if ":" in host else f"{host}:{port}"}
         consumer = AIOKafkaConsumer(
-            **client_options(self.cluster.settings) | answering,
-            enable_auto_commit=False,
+            **consumer_options(self.cluster.settings) | answering,
             auto_offset_reset="earliest",
-            isolation_level="read_committed",
-            fetch_max_bytes=8 * 2**20,
             fetch_max_wait_ms=50,
         )
         try:

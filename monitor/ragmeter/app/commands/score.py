@@ -19,6 +19,8 @@ from ragmeter.settings.scoring import Metric
 from ragmeter_exporters.terminal.summary import Summary
 from ragmeter_exporters.terminal.text import console
 
+MINIMUM = TypeAdapter[tuple[str | None, float]](tuple[Metric | None, Fraction])
+
 
 def score(
     settings: Settings, file: BinaryIO, output: str | None, fail_under: tuple[str, ...]
@@ -58,9 +60,7 @@ def score(
 def _minimum(option: str) -> tuple[str | None, float]:
     metric, _, mean = option.rpartition("=")
     try:
-        return TypeAdapter[tuple[str | None, float]](
-            tuple[Metric | None, Fraction]
-        ).validate_python((metric or None, mean))
+        return MINIMUM.validate_python((metric or None, mean))
     except ValidationError as error:
         message = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise SettingsError(f"--fail-under: {message}") from None

@@ -74,7 +74,8 @@ class Attributes(Mapping[str, object]):
         return self._decode(self._raw[key].value)
 
     def get(self, key: str, default: object = None) -> object:
-        return self[key] if key in self._raw else default
+        attribute = self._raw.get(key)
+        return default if attribute is None else self._decode(attribute.value)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._raw)
@@ -160,6 +161,8 @@ def _hex(given: bytes | str, length: int) -> str:
 
 
 def _json_value(value: object) -> object:
+    if type(value) is dict and type(text := value.get("stringValue")) is str:
+        return text  # the usual case, which a pattern is slow to match
     match value:
         case {"arrayValue": {"values": list(items)}}:
             return list(map(_json_value, items))
@@ -174,6 +177,8 @@ def _json_value(value: object) -> object:
 
 
 def _protobuf_value(value: Any) -> object:
+    if text := value.string_value:
+        return text
     match kind := value.WhichOneof("value"):
         case "array_value":
             return list(map(_protobuf_value, value.array_value.values))

@@ -9,6 +9,7 @@ from ragmeter.events.event import InvalidEventError
 
 Attributes = Mapping[str, object]
 
+OUTPUTS = ("output.value", "traceloop.entity.output", "gen_ai.task.output")
 HIDDEN = re.compile(r"\s*(?:__REDACTED__|[\[<]REDACTED[\]>]|\*{3,})\s*", re.IGNORECASE)
 JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\]])')
 CUT = object()
