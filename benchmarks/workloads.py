@@ -57,6 +57,7 @@ WORKLOADS = {
     "repeats": Workload(corpus("mtrag", 80_000, "--repeats")),
     "ids": Workload(lambda: make_events("mtrag", 100_000, "--omit=texts") * 10),
     "everything": Workload(corpus("mtrag", 30_000), metrics=None, spans=True),
+    "overlap": Workload(corpus("mtrag", 40_000), metrics=["overlap_context_utilization"]),
     "results-topic": Workload(corpus("mtrag", 40_000), results_topic=True),
     "otlp-proto": Workload(corpus("mtrag", 10_000), traced_by=("openinference", "otlp_proto")),
     "otlp-json": Workload(corpus("mtrag", 10_000), traced_by=("openllmetry", "otlp_json")),

@@ -9,7 +9,6 @@ from prometheus_client.samples import Exemplar
 
 from ragmeter.scoring.result import ROUNDING
 
-Labels = Mapping[str, str]
 
 FAMILIES = {
     "score": ("histogram", "Scores; for judged metrics, the unweighted sample."),

@@ -1,5 +1,6 @@
 """Runs the cheap metrics. No I/O happens here."""
 
+import threading
 from collections.abc import Sequence
 
 from ragmeter import metrics
@@ -12,6 +13,10 @@ from ragmeter.scoring.result import ROUNDING, Result, Score
 from ragmeter.settings.scoring import ScoringSettings
 
 Scored = tuple[Event, Result]
+
+# Overlap makes many short NumPy calls. Threads that made them side by side would swap the
+# interpreter lock at each one, and together be slower than one thread.
+_overlap_turn = threading.Lock()
 
 
 class Scorer:
@@ -40,8 +45,9 @@ class Scorer:
         if STRING_AP in self._metrics:
             self._by_strings(scored)
         if OVERLAP in self._metrics:
-            for event, result in scored:
-                self._by_overlap(event, result)
+            with _overlap_turn:
+                for event, result in scored:
+                    self._by_overlap(event, result)
         return scored
 
     def record(
