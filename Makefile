@@ -25,6 +25,8 @@ benchmark: .venv/requirements-dev.txt .venv-ragas
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.interfaces
 	$(BIN)/python -m benchmarks.service
+	$(BIN)/python -m benchmarks.sizing
+	$(BIN)/python -m benchmarks.resources
 	$(BIN)/python -m benchmarks.judge
 
 # Run after changing settings, rules or dashboards.

@@ -2,11 +2,13 @@
 
 import re
 import time
+import uuid
 from contextlib import ExitStack
 from typing import NamedTuple
 
 import psutil
 
+from tests.servers.monitor import RAGMETER, Monitor
 from tests.servers.process import get
 
 SCORED = re.compile(r"^ragmeter_events_total\S* (\S+)$", re.MULTILINE)
@@ -49,3 +51,11 @@ def work_through(monitors, count):
     (start, cpu_start, first, _), (end, cpu_end, last, _) = readings[0], readings[-1]
     events = last - first
     return Speed(events / (end - start), events / (cpu_end - cpu_start), [r[3] for r in readings])
+
+
+def on_cores(folder, kafka, topic, count, cores):
+    """Events a second of a group with default settings, with a replica on each set of cores."""
+    group = {"group_id": uuid.uuid4().hex}
+    commands = [["taskset", "--cpu-list", each, RAGMETER] for each in cores]
+    monitors = [Monitor(folder, kafka, topic, command=each, kafka=group) for each in commands]
+    return work_through(monitors, count).per_second

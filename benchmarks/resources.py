@@ -15,20 +15,21 @@ from tests.servers.kafka import Kafka
 from tests.servers.monitor import RAGMETER, Monitor
 
 EVENTS = 30_000
+KIB = 1024 / 1e6
 
 
-def peak_mib(process):
+def peak_mb(process):
     status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    return int(status.partition("VmHWM:")[2].split()[0]) * KIB
 
 
-def command_peak_mib(*command):
+def command_peak_mb(*command):
     """Through a small parent, since a child's peak starts at its parent's size."""
     script = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True); "
         f"print(resource.getrusage({resource.RUSAGE_CHILDREN}).ru_maxrss)"
     )
-    return int(subprocess.check_output([sys.executable, "-c", script, *command])) / 1024
+    return int(subprocess.check_output([sys.executable, "-c", script, *command])) * KIB
 
 
 def main():
@@ -49,10 +50,10 @@ def main():
                 monitor.wait_for_events(EVENTS, timeout=600)
                 each = (sum(process.cpu_times()[:2]) - start) / EVENTS
                 print(f"{group}: {start:.1f} CPU s to start, {each * 1000:.2f} CPU ms an event")
-                print(f"  run: {peak_mib(process):.0f} MiB")
+                print(f"  run: {peak_mb(process):.0f} MB")
             for command in ("check", "inspect"):
-                peak = command_peak_mib(RAGMETER, command, *monitor.command[-2:])
-                print(f"  {command}: {peak:.0f} MiB")
+                peak = command_peak_mb(RAGMETER, command, *monitor.command[-2:])
+                print(f"  {command}: {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -8,33 +8,26 @@ import sys
 import tempfile
 import time
 import timeit
-import uuid
 from pathlib import Path
 
-from benchmarks.backlog import work_through
+from benchmarks.backlog import on_cores
 from ragmeter.settings import Settings
 from tests.corpora import make_events
 from tests.faults.traffic import Feeder
 from tests.servers.kafka import Kafka
-from tests.servers.monitor import RAGMETER, Monitor
+from tests.servers.monitor import Monitor
 from tests.servers.process import get
 
 BACKLOG = 60_000
 ROUNDS = 3
 
 
-def on_cores(folder, kafka, topic, cores):
-    group = {"group_id": uuid.uuid4().hex}
-    commands = [["taskset", "--cpu-list", core, RAGMETER] for core in cores]
-    monitors = [Monitor(folder, kafka, topic, command=each, kafka=group) for each in commands]
-    return work_through(monitors, BACKLOG).per_second
-
-
 def replicas(folder, kafka):
     topic = kafka.topic()
     kafka.send(topic, make_events("mtrag", BACKLOG))
     rounds = [
-        [on_cores(folder, kafka, topic, cores) for cores in ("0", "01")] for _ in range(ROUNDS)
+        [on_cores(folder, kafka, topic, BACKLOG, cores) for cores in ("0", "01")]
+        for _ in range(ROUNDS)
     ]
     one, two = map(statistics.median, zip(*rounds, strict=True))
     print(f"a core each: one replica {one:,.0f} events/s, two {two:,.0f}, {two / one:.2f} times")
@@ -43,7 +36,7 @@ def replicas(folder, kafka):
 def delay(folder, kafka):
     lines, topic = make_events("mtrag", BACKLOG), kafka.topic()
     kafka.send(topic, lines)
-    half = on_cores(folder, kafka, topic, ["0,1"]) / 2
+    half = on_cores(folder, kafka, topic, BACKLOG, ["0,1"]) / 2
     with Monitor(folder, kafka, topic := kafka.topic()) as monitor:
         with Feeder(kafka, topic, half, lambda number: lines[number % BACKLOG]) as feeder:
             time.sleep(20)

@@ -9,7 +9,6 @@ from prometheus_client.samples import Exemplar
 
 from ragmeter.scoring.result import ROUNDING
 
-
 FAMILIES = {
     "score": ("histogram", "Scores; for judged metrics, the unweighted sample."),
     "score_threshold": ("gauge", "The pass mark of an event and the floor of the mean."),
