@@ -147,16 +147,21 @@ class Topics:
 
 async def _send(producer: AIOKafkaProducer, records: list[Record]) -> None:
     """Removes the records that are acknowledged, and raises the first error of the others."""
-    receipts = [await producer.send(r.topic, r.value, r.key, headers=r.headers) for r in records]
-    failed: list[tuple[Record, KafkaError]] = []
-    for record, receipt in zip(records, receipts, strict=True):
+    receipts, failed, errors = [], [], []
+    try:
+        for r in records:
+            receipts.append(await producer.send(r.topic, r.value, r.key, headers=r.headers))
+    except KafkaError as error:  # such as a missing topic; what is queued still arrives
+        errors.append(error)
+    for record, receipt in zip(records, receipts, strict=False):
         try:
             await receipt
         except KafkaError as error:
-            failed.append((record, error))
-    records[:] = [record for record, _ in failed]
-    if failed:
-        raise failed[0][1]
+            failed.append(record)
+            errors.append(error)
+    records[: len(receipts)] = failed
+    if errors:
+        raise errors[0]
 
 
 async def _send_alone(producer: AIOKafkaProducer, record: Record) -> None:

@@ -1,5 +1,6 @@
 """Topics that are absent, grow, expire or refuse."""
 
+import asyncio
 import json
 import time
 import uuid
@@ -7,6 +8,10 @@ import uuid
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 
+from ragmeter import Meter
+from ragmeter.events.event import Refusal, Source
+from ragmeter.settings.kafka import KafkaSettings
+from ragmeter_exporters import topics
 from tests.faults.traffic import copies, event
 from tests.servers.monitor import Monitor
 from tests.servers.process import get, wait_for
@@ -93,3 +98,18 @@ def test_an_absent_output_topic_pauses_consumption_and_loses_nothing(apache_kafk
         monitor.wait_for_events(5_000)
         assert monitor.total("output_blocked") == 0
     assert copies(kafka, results) == dict.fromkeys(range(5_000), 1)
+
+
+async def test_an_absent_dead_letter_topic_repeats_no_result(apache_kafka, monkeypatch, caplog):
+    kafka, results, letters = apache_kafka, apache_kafka.topic(), uuid.uuid4().hex
+    impatient = {"bootstrap_servers": kafka.address, "request_timeout_ms": 2_000}
+    monkeypatch.setattr(topics, "client_options", lambda _: impatient)
+    output = topics.Topics(KafkaSettings(results_topic=results, dead_letter_topic=letters))
+    refusal = Refusal(Source("t", 0, 1), "not_json", "not JSON", b"{")
+    publishing = asyncio.create_task(output.publish([Meter().score(event(7))], [refusal]))
+    await asyncio.to_thread(wait_for, lambda: "could not write" in caplog.text)
+    kafka.topic(name=letters)
+    await publishing
+    await output.close()
+    assert copies(kafka, results) == {7: 1}
+    assert [letter.value() for letter in kafka.records(letters)] == [b"{"]
