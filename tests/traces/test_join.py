@@ -6,11 +6,23 @@ import tracemalloc
 
 import pytest
 
+from ragmeter import Meter
 from ragmeter.settings.events import EventSettings
 from ragmeter.stream.records import PartitionReader
 from tests.servers.monitor import Monitor
 from tests.servers.process import wait_for
-from tests.traces.spans import as_json, as_protobuf, chain, llm, record, reranker, retriever, span
+from tests.traces.spans import (
+    KIND,
+    as_json,
+    as_protobuf,
+    chain,
+    export,
+    llm,
+    record,
+    reranker,
+    retriever,
+    span,
+)
 
 SETTINGS = EventSettings(trace_wait=10)
 
@@ -157,3 +169,18 @@ def test_the_monitor_scores_an_unanswered_retrieval_once_the_topic_is_quiet(kafk
         monitor.wait_for_events(1)
         assert monitor.total("skips_total", pipeline="helpdesk", reason="no_response") == 1
         wait_for(lambda: kafka.committed(topic, topic) == 1)
+
+
+def test_a_refused_retrieval_has_its_event_for_a_dead_letter():
+    numbers = {KIND: "RETRIEVER", "input.value": "q", "retrieval.documents.0.document.content": [1]}
+    spans = [span(2, 1, (1, 2), numbers), *ending()]
+    events, (refusal,) = PartitionReader(SETTINGS).read([record(as_json(spans))])
+    assert (events, refusal.reason) == ([], "wrong_type")
+    assert json.loads(refusal.original)["response"] == "answer 1"
+
+
+def test_every_metric_names_the_same_cause_for_hidden_text():
+    spans = [retrieval(text="__REDACTED__"), *ending()]
+    (result,) = Meter(client=lambda _: "yes").score_many(export(spans))
+    assert result.skipped["overlap_context_utilization"] == "redacted"
+    assert result.skipped["context_utilization"] == "redacted"

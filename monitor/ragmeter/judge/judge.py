@@ -76,9 +76,9 @@ class Judge:
         for metric in self._metrics:
             target, reason = prompt.TARGETS[metric]
             if event.retrieved_contexts is None:
-                skipped[metric] = "no_text"
+                skipped[metric] = event.text_gap
             elif not getattr(event, target):
-                skipped[metric] = reason
+                skipped[metric] = event.response_gap if target == "response" else reason
             else:
                 chosen.append(metric)
                 if not self._asked:

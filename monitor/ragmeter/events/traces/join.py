@@ -5,8 +5,10 @@ its trace, which depends on no record before the retrieval's own and so happens 
 place. Or it expires, which happens in the order of the records and so is one number, `expired_to`.
 """
 
+import json
 from collections import OrderedDict, deque
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -214,7 +216,11 @@ def _event(found: Found, source: Source) -> Event | Refusal:
     try:
         event = to_event(record, source, seconds(str(span.end)))
     except InvalidEventError as error:
-        return error.at(source)
+        # For the dead letter. The spans came in several records, which are gone.
+        original = b""
+        with suppress(RecursionError):
+            original = json.dumps(record, default=str, skipkeys=True).encode()
+        return Refusal(source, error.reason, error.message, original)
     if unknown:
         event.retrieved_contexts = event.retrieved_context_ids = None
     event.trace = Trace(span.trace_id, span.span_id)
