@@ -1,11 +1,13 @@
 """What the judge sends and how it copes, through the Python API, litellm and HTTP."""
 
 import asyncio
+import gc
 import itertools
 import json
 import multiprocessing
 import re
 import threading
+import weakref
 
 import pytest
 
@@ -189,6 +191,36 @@ def test_an_error_that_echoes_a_chunk_changes_no_later_request(judge_server, wor
     judge_server.script = verdicts
     assert judged.score(ONE).scores[RELEVANCE].value == 1
     assert judge_server.requests[-1] == judge_server.requests[0]
+
+
+def test_a_refusal_that_echoes_the_request_costs_only_the_refused_parameter(judge_server):
+    complaint = Answer("temperature is not supported; got {response_format: ...}", status=400)
+    judge_server.script = lambda body: complaint if "temperature" in body else verdicts(body)
+    assert meter(judge_server).score(ONE).scores[RELEVANCE].value == 1
+    assert "response_format" in judge_server.requests[-1]
+
+
+def test_a_clients_error_is_logged_without_its_text(caplog):
+    def client(messages):
+        raise ConnectionError(f"could not send {messages}")
+
+    Meter(client=client).score(ONE | {"user_input": "my secret"})
+    assert "client_error (ConnectionError)" in caplog.text
+    assert "my secret" not in caplog.text
+
+
+def test_a_meter_keeps_no_finished_event_loop():
+    loops = []
+
+    async def client(_):
+        loops.append(weakref.ref(asyncio.get_running_loop()))
+        return "yes"
+
+    judged = Meter(client=client, judge={"concurrency": 1})
+    asyncio.run(judged.ascore(EVENT))
+    gc.collect()
+    assert loops
+    assert not any(loop() for loop in loops)
 
 
 def test_one_providers_token_is_no_key_for_another(monkeypatch):

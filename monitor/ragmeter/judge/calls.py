@@ -5,7 +5,7 @@ import hashlib
 import logging
 import time
 from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_random_exponential
@@ -64,7 +64,7 @@ class Caller:
         self._cache = LRUCache[bytes, list[Verdict]](CACHED_VERDICTS, getsizeof=len)
         self._in_flight = WeakValueDictionary[bytes, asyncio.Lock]()
         # The Python API can be called from one event loop after another.
-        self._slots = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore]()
+        self._slots = WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore]()
 
     async def verdicts(self, request: Request, ledger: Ledger) -> list[Verdict]:
         key = hashlib.blake2b(repr(request.messages).encode(), digest_size=16).digest()
@@ -170,5 +170,8 @@ class Caller:
             call.failure = error.cause
             self.quiet_until = max(self.quiet_until, now() + min(error.retry_after, LONGEST_PAUSE))
             level = logging.DEBUG if error.cause == "unsupported_parameter" else logging.WARNING
-            log.log(level, "a judge call failed: %s", error.cause, exc_info=error.__cause__)
+            kind = f" ({type(error.__cause__).__name__})" if error.__cause__ else ""
+            log.log(level, "a judge call failed: %s%s", error.cause, kind)
+            if error.__cause__:  # from the user's own client, and it may quote a prompt or a key
+                log.debug("the client raised", exc_info=error.__cause__)
             raise

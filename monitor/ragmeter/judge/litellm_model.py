@@ -6,7 +6,7 @@ import os
 import re
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -105,8 +105,8 @@ class LitellmModel:
             response = await litellm.acompletion(messages=messages, **self._options, **sent)
             choice, usage = response.choices[0], response.usage
         except Exception as error:
-            if disputed := _complained_of(error) & sent.keys():
-                request.disputed.update(disputed)
+            if disputed := _complained_of(error, sent):
+                request.disputed.add(disputed)
                 raise JudgeError("unsupported_parameter") from None
             raise JudgeError(_cause(error), _retry_after(error)) from None
         # Only now, since an error that echoes a chunk can name a parameter by chance.
@@ -130,9 +130,12 @@ def _cause(error: Exception) -> str:
     return CAUSES.get(status, "bad_request" if 400 <= status < 500 else "provider_error")
 
 
-def _complained_of(error: Exception) -> set[str]:
+def _complained_of(error: Exception, sent: Iterable[str]) -> str | None:
+    """The parameter that is named first, since an echo of the request may follow."""
     text = str(error).lower() if _cause(error) == "bad_request" else ""
-    return {parameter for parameter, complaint in COMPLAINTS.items() if complaint.search(text)}
+    found = {name: COMPLAINTS[name].search(text) for name in sent if name in COMPLAINTS}
+    places = {name: match.start() for name, match in found.items() if match}
+    return min(places, key=places.__getitem__, default=None)
 
 
 def _require_key(route: str) -> None:
