@@ -1,8 +1,11 @@
 import doctest
+import multiprocessing
+import os
 
 import pytest
 
 from ragmeter import InvalidEventError, Meter, SettingsError
+from ragmeter.scoring import scorer
 from tests.paths import ROOT
 from tests.ranked import by_ids
 
@@ -58,3 +61,13 @@ def test_a_bad_event_or_argument_is_named():
         Meter(["id_based_average"])
     with pytest.raises(SettingsError, match=r"needs judge\.model"):
         Meter(["context_precision"])
+
+
+def test_a_process_forked_while_another_thread_scores_can_score():
+    answered = {"response": "at seven", "retrieved_contexts": ["It leaves at seven."]}
+    child = multiprocessing.get_context("fork").Process(target=lambda: Meter().score(answered))
+    with scorer._overlap_turn(os.getpid()):
+        child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0

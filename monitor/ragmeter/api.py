@@ -63,7 +63,6 @@ class Meter:
             {"judge": {"model": judge} if isinstance(judge, str) else judge or {}},
         )
         self._engine = Engine(settings, similarity if callable(similarity) else None, client)
-        self._event_settings = settings.events
         self._reader = Reader(settings.events)
 
     def score(self, event: Record) -> Result:
@@ -107,7 +106,7 @@ class Meter:
         elif isinstance(records, Mapping):
             records = unfold(records, self._reader.names)
         rows = ((Source(row=row), record) for row, record in enumerate(records, 1))
-        for item in events_of(rows, Reader(self._event_settings)):
+        for item in events_of(rows, self._reader):
             if isinstance(item, Refusal):
                 raise InvalidEventError(item.reason, f"event {item.source}: {item.message}")
             yield item

@@ -15,6 +15,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 
 from ragmeter.events.event import Event
+from ragmeter.events.traces.otlp import OWN_SCOPE
 from ragmeter.judge.calls import Call
 from ragmeter.scoring.result import Result
 from ragmeter.settings.outputs import SpanSettings
@@ -64,7 +65,7 @@ class EvaluatorSpans:
                 schedule_delay_millis=float(os.getenv("OTEL_BSP_SCHEDULE_DELAY") or 1_000),
             )
         )
-        self._tracer = self._provider.get_tracer("ragmeter")
+        self._tracer = self._provider.get_tracer(OWN_SCOPE)
 
     def offer(
         self, event: Event, result: Result, calls: Sequence[Call] | None = None, late: bool = False

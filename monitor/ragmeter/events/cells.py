@@ -7,6 +7,7 @@ from itertools import islice
 
 import msgspec
 
+from ragmeter.events.documents import too_many
 from ragmeter.events.event import InvalidEventError
 from ragmeter.events.names import RETRIEVAL
 from ragmeter.fields import MAX_CHUNKS
@@ -20,11 +21,10 @@ SERIES_END = re.compile(r"\n(?:\w+: .*, )?dtype: \w+\Z")
 PANDAS_ARRAY = re.compile(r"<\w*Array>\s*(\[.*\])\s*Length: .*", re.DOTALL)
 LIST_START = re.compile(r"""(?:array\()?[\[(]\s*(?:\(?u?['"“‘{]|\(?[\w.]+\(|[\])]$)""")
 TOKEN = re.compile(
-    r"""(?P<text>u?(?:'[^']*+(?:(?<=\\)'[^']*+)*+'|"[^"]*+(?:(?<=\\)"[^"]*+)*+"))"""
-    r"""|(?P<word>[\w.+-]++)|(?P<space>\s++)|(?P<quote>['"])|.""",
+    r"""(?P<text>u?(?:'[^']*+'|"[^"]*+"))|(?P<word>[\w.+-]++)|(?P<space>\s++)|(?P<quote>['"])|.""",
     re.DOTALL,
 )
-STRAY_BACKSLASH = re.compile(r"""\\(?!['"abfnrtvxuU0-3])""")
+STRAY_BACKSLASH = re.compile(r"\\(?![abfnrtvxuU0-3])")
 BACKSLASH = r"\x5c"
 WORD = re.compile(
     r"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+|[+-]?(?:inf|\d++\.?\d*+(?:e[+-]?\d+)?)", re.ASCII
@@ -129,8 +129,9 @@ def _skeleton(cell: str, field: str) -> tuple[str, list[str]]:
     parts: list[str] = []
     texts: list[str] = []
     after_value = spaced = False
-    # With no backslash doubled, one before a quote always escapes it.
-    tokens = TOKEN.finditer(cell.replace("\\\\", BACKSLASH))
+    # Once these are escaped by number, a string simply ends at its next quote.
+    cell = cell.replace("\\\\", BACKSLASH).replace(r"\'", r"\x27").replace(r"\"", r"\x22")
+    tokens = TOKEN.finditer(cell)
     for token in islice(tokens, MAX_TOKENS):
         kind, text = token.lastgroup, token[0]
         if kind == "space":
@@ -151,7 +152,7 @@ def _skeleton(cell: str, field: str) -> tuple[str, list[str]]:
             parts.append(text)
         after_value, spaced = bool(kind) or text in ")]}", False
     if next(tokens, None):
-        raise InvalidEventError("too_large", f"{field} is over the limit of {MAX_CHUNKS:,} items")
+        raise too_many(field)
     return "".join(parts), texts
 
 

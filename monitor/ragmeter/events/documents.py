@@ -14,7 +14,11 @@ LAST_EXACT_FLOAT = 2**53
 
 def check_count(items: Sequence[object], field: str) -> None:
     if len(items) > MAX_CHUNKS:
-        raise InvalidEventError("too_large", f"{field} is over the limit of {MAX_CHUNKS:,} items")
+        raise too_many(field)
+
+
+def too_many(field: str) -> InvalidEventError:
+    return InvalidEventError("too_large", f"{field} is over the limit of {MAX_CHUNKS:,} items")
 
 
 def whole(value: object) -> object:
@@ -49,14 +53,14 @@ def text_and_id(document: object) -> tuple[object, object]:
     for wrapper in WRAPPERS:
         if (inner := get(wrapper)) is not None and not isinstance(inner, str):
             get = _getter(inner)
-    text = _first(get, TEXTS)
+    text = first_of(get, TEXTS)
     if text is None and (resource := get("text_resource")):
         text = _getter(resource)("text")
     if text is None and isinstance(stored := get("document"), str):
         text = stored
-    chunk_id = _first(get, IDS)
+    chunk_id = first_of(get, IDS)
     if chunk_id is None and (metadata := get("metadata")) is not None:
-        chunk_id = _first(_getter(metadata), IDS)
+        chunk_id = first_of(_getter(metadata), IDS)
     return text, None if chunk_id is None else as_id(chunk_id)
 
 
@@ -77,7 +81,7 @@ def _getter(document: object) -> Callable[[str], object]:
     return lambda key: getattr(document, key, None)
 
 
-def _first(get: Callable[[str], object], keys: Sequence[str]) -> object:
+def first_of(get: Callable[[str], object], keys: Sequence[str]) -> object:
     for key in keys:
         if (value := get(key)) is not None:
             return value

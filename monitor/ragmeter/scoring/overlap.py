@@ -1,4 +1,4 @@
-"""Which chunks a response draws on, told from their shared wording alone. See docs/overlap.md."""
+"""Which chunks a response draws on, told from their shared wording alone. See docs/metrics.md."""
 
 from collections.abc import Sequence
 

@@ -1,7 +1,9 @@
 """Runs the cheap metrics. No I/O happens here."""
 
+import os
 import threading
 from collections.abc import Sequence
+from functools import cache
 
 from ragmeter import metrics
 from ragmeter.events.event import Event
@@ -14,9 +16,13 @@ from ragmeter.settings.scoring import ScoringSettings
 
 Scored = tuple[Event, Result]
 
-# Overlap makes many short NumPy calls. Threads that made them side by side would swap the
-# interpreter lock at each one, and together be slower than one thread.
-_overlap_turn = threading.Lock()
+
+@cache
+def _overlap_turn(process: int) -> threading.Lock:
+    """Overlap makes many short NumPy calls. Threads that made them side by side would swap the
+    interpreter lock at each one, and be slower than one thread. A fork needs a lock of its own.
+    """
+    return threading.Lock()
 
 
 class Scorer:
@@ -45,7 +51,7 @@ class Scorer:
         if STRING_AP in self._metrics:
             self._by_strings(scored)
         if OVERLAP in self._metrics:
-            with _overlap_turn:
+            with _overlap_turn(os.getpid()):
                 for event, result in scored:
                     self._by_overlap(event, result)
         return scored

@@ -44,6 +44,7 @@ class Recent:
     """How long the reading may take."""
     since: float = 0
     slices: float = math.inf
+    """The most slices to read. Setting it to 0 stops after the current one."""
     total: int = 0
     """The offsets from `since` on."""
     covered: int = 0

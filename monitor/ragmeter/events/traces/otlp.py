@@ -12,7 +12,7 @@ from ragmeter.events.traces.conventions import describe
 from ragmeter.events.traces.openllmetry import HIT_EVENTS
 from ragmeter.events.traces.span import Span
 
-OWN_SCOPE = "ragmeter"
+OWN_SCOPE = "ragmeter"  # of the spans that we export, which may come back through the topic
 KNOWN = "docs/traces.md lists the conventions that are read"
 MAX_SPANS = 100_000
 ENTRY_KINDS = (2, 5, "SPAN_KIND_SERVER", "SPAN_KIND_CONSUMER")

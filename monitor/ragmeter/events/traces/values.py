@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ragmeter.events.decode import parse_json, unless_blank
+from ragmeter.events.documents import first_of
 from ragmeter.events.event import InvalidEventError
 
 Attributes = Mapping[str, object]
@@ -25,10 +26,7 @@ def visible(value: object) -> str | None:
 
 
 def first(attributes: Attributes, *keys: str) -> object:
-    for key in keys:
-        if (value := attributes.get(key)) is not None:
-            return value
-    return None
+    return first_of(attributes.get, keys)
 
 
 def structured(value: object) -> Any:
