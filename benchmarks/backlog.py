@@ -11,7 +11,7 @@ import psutil
 from tests.servers.monitor import RAGMETER, Monitor
 from tests.servers.process import get
 
-SCORED = re.compile(r"^ragmeter_events_total\S* (\S+)$", re.MULTILINE)
+EVENTS = re.compile(r'^ragmeter_events_total.*outcome="(\w+)".* (\S+)$', re.MULTILINE)
 
 
 class Speed(NamedTuple):
@@ -21,7 +21,9 @@ class Speed(NamedTuple):
 
 
 def events_of(monitor):
-    return sum(map(float, SCORED.findall(get(f"{monitor.url}/metrics"))))
+    counts = [(outcome, float(n)) for outcome, n in EVENTS.findall(get(f"{monitor.url}/metrics"))]
+    assert all(outcome == "scored" or not n for outcome, n in counts), "some events get no score"
+    return sum(n for _, n in counts)
 
 
 def work_through(monitors, count):

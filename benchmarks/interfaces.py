@@ -41,12 +41,12 @@ def score_file(content, distance="levenshtein", rounds=1):
 def through_each_interface(lines, distance):
     sample = sample_of(lines)
     peer = len(sample) / ragas(sample, option=distance)["wall"]
-    events = list(map(json.loads, lines))
+    events, few = (list(map(json.loads, each)) for each in (lines, sample))
     many, single = (Meter(SHARED_METRICS, similarity=distance) for _ in range(2))
     rates = [
         len(lines) / score_file(b"\n".join(lines), distance),
         len(lines) / seconds(lambda: many.score_many(events)),
-        len(sample) / seconds(lambda: list(map(single.score, events[: len(sample)]))),
+        len(sample) / seconds(lambda: list(map(single.score, few))),
     ]
     return [rate / peer for rate in rates]
 

@@ -1,6 +1,5 @@
 """The monitor's memory and CPU, with and without a judge: the ground of the chart's `resources`."""
 
-import json
 import resource
 import subprocess
 import sys
@@ -33,7 +32,6 @@ def command_peak_mb(*command):
 
 
 def main():
-    events = [json.loads(line) for line in make_events("mtrag", 5_000)]
     with (
         tempfile.TemporaryDirectory() as name,
         Kafka(Path(name)) as kafka,
@@ -41,7 +39,7 @@ def main():
     ):
         client = kafka.client()
         topic, results = client.topic(), client.topic()
-        client.send(topic, (events[n % len(events)] | {"event_id": n} for n in range(EVENTS)))
+        client.send(topic, make_events("mtrag", EVENTS))
         for group, settings in {"cheap": {}, "judge": {"judge": judge.settings()}}.items():
             settings["kafka"] = {"group_id": group, "results_topic": results}
             with Monitor(Path(name), client, topic, **settings) as monitor:

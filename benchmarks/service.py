@@ -26,7 +26,7 @@ def replicas(folder, kafka):
     topic = kafka.topic()
     kafka.send(topic, make_events("mtrag", BACKLOG))
     rounds = [
-        [on_cores(folder, kafka, topic, BACKLOG, cores) for cores in ("0", "01")]
+        [on_cores(folder, kafka, topic, BACKLOG, cores) for cores in (["0"], ["0", "1"])]
         for _ in range(ROUNDS)
     ]
     one, two = map(statistics.median, zip(*rounds, strict=True))

@@ -22,7 +22,7 @@ ROUNDS = 3
 
 def kinds(kafka, folder):
     yield "no references", make_events("mtrag", 40_000, "--omit=references")
-    yield "references", make_events("mtrag", 20_000)
+    yield "references", make_events("mtrag", 20_000, "--rechunk")
     lines = make_events("mtrag", 8_000)
     yield "traces", list(as_traces(kafka, folder, lines, "openinference", "otlp_proto")[1])
 
@@ -39,7 +39,7 @@ def main():
         kafka = broker.client()
         for kind, records in kinds(kafka, folder):
             kafka.send(topic := kafka.topic(), records)
-            rounds = [on_cores(folder, kafka, topic, len(records), "0") for _ in range(ROUNDS)]
+            rounds = [on_cores(folder, kafka, topic, len(records), ["0"]) for _ in range(ROUNDS)]
             rate, size = statistics.median(rounds), statistics.mean(map(len, records)) / 1000
             replicas = [math.ceil(events / 86_400 / (rate * MEAN_LOAD)) for events in PER_DAY]
             series = series_of_a_pipeline(kafka, folder, topic)

@@ -11,7 +11,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from benchmarks.backlog import work_through
-from benchmarks.peer import ragas, sample_of
+from benchmarks.peer import SHARED_METRICS, ragas, sample_of
 from benchmarks.traces import as_traces
 from benchmarks.workloads import WORKLOADS, named
 from tests.servers.collector import Collector
@@ -56,7 +56,9 @@ def main():
         for name in sys.argv[1:] or WORKLOADS:
             rounds = measure(server.client(), Path(folder), named(name))
             medians = map(statistics.median, zip(*rounds, strict=True))
-            row = "| `{}` | {:,.0f} | {:,.0f} | {:.1f}× | {:.1f}× | {:,.0f} | {:.0f} |"
+            row = "| `{0}` | {1:,.0f} | {2:,.0f} | {3:.1f}× | {4:.1f}× | {5:,.0f} | {6:.0f} |"
+            if named(name).metrics not in (None, SHARED_METRICS):  # Ragas has nothing like it
+                row = "| `{0}` | | {2:,.0f} | | | {5:,.0f} | {6:.0f} |"
             print(row.format(name, *medians), flush=True)
 
 
