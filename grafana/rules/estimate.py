@@ -1,6 +1,6 @@
 """Recording rules from the exported sums to each window's mean and its 95% interval.
 
-docs/estimate.md gives the formulas. The baseline is one more value of the `window` label, so the
+docs/judge.md gives the formulas. The baseline is one more value of the `window` label, so the
 same rules describe it.
 """
 

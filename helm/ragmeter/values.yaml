@@ -101,7 +101,7 @@ networkPolicy:
   # Egress rules, which must then cover DNS, Kafka, the judge and the collector. Empty allows all.
   egress: []
 
-# Measured: see docs/chart.md. The limit leaves room for `ragmeter check` beside the monitor.
+# See docs/performance.md. The limit leaves room for `ragmeter check` beside the monitor.
 resources:
   requests:
     cpu: 100m
