@@ -46,6 +46,7 @@ def affordable(chunks: Sequence[str], references: Sequence[str]) -> bool:
 class StringMatcher:
     def __init__(self, settings: SimilaritySettings, custom: Similarity | None = None) -> None:
         self._distance = DISTANCES[settings.distance].normalized_distance
+        self._quadratic = settings.distance != "hamming"
         self._threshold = settings.threshold
         self._custom = custom
         # Popular questions recur. Keys are 64-bit hashes, so the texts are not kept; a plain
@@ -87,7 +88,7 @@ class StringMatcher:
         # spares the others.
         likely = [
             replace(each, references=[source])
-            for each in undecided
+            for each in (undecided if self._quadratic else ())
             if len(each.references) > 1 and (source := _likely_source(each.chunk, each.references))
         ]
         self._compare(likely, expected=0)
