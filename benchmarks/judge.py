@@ -22,7 +22,7 @@ from tests.servers.process import free_port
 
 LATENCY = 0.3
 EVENTS = 30
-BACKLOG = 20_000
+BACKLOG = 60_000
 ROUNDS = 3
 
 

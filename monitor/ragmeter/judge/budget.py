@@ -44,8 +44,9 @@ class Allowance:
 
     def balance(self) -> float:
         """What has accrued and is not yet spent, reservations included."""
-        earned = self._balance + (now() - self._updated) * self.per_second
-        self._balance, self._updated = min(earned, self.capacity), now()
+        moment = now()
+        earned = self._balance + (moment - self._updated) * self.per_second
+        self._balance, self._updated = min(earned, self.capacity), moment
         self.unused += earned - self._balance
         return self._balance
 

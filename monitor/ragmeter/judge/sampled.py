@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -41,6 +42,10 @@ class Sample:
     weight: float
     """How many events it stands for."""
     outcome: Literal["judged", "failed", "shed"] = "shed"
+
+
+def _pace(spare_events: float) -> float:
+    return math.exp2(min(1, spare_events / HALVING))
 
 
 class SampledJudge:
@@ -109,12 +114,12 @@ class SampledJudge:
         events, usd = self.budget.events, self.budget.usd
         # A large budget moves a longer backlog in the same time.
         scale = min(10, max(1, events.per_second))
-        limits = [(events.per_second, BACKLOG - self._waiting / scale)]
-        if self._mean_usd:
-            spare = usd.balance() / self._mean_usd - self._unfinished
-            limits.append((usd.per_second / self._mean_usd, spare - HEADROOM))
-        paces = [(rate, 2 ** min(1, slack / HALVING)) for rate, slack in limits]
-        return min(rate * pace for rate, pace in paces), min(pace for _, pace in paces)
+        pace = _pace(BACKLOG - self._waiting / scale)
+        rate = events.per_second * pace
+        if not self._mean_usd:
+            return rate, pace
+        usd_pace = _pace(usd.balance() / self._mean_usd - self._unfinished - HEADROOM)
+        return min(rate, usd.per_second / self._mean_usd * usd_pace), min(pace, usd_pace)
 
     async def run(self) -> None:
         slots = asyncio.Semaphore(self._settings.concurrency)

@@ -4,14 +4,12 @@ import hashlib
 import math
 from collections.abc import Iterable
 
-from cachetools import TTLCache
-
 from ragmeter.events.event import Event
 from ragmeter.judge.budget import now
 
 MEMORY_SECONDS = 60
 REFRESH_SECONDS = 1
-PIPELINES = 10_000
+FORGOTTEN_SECONDS = 10 * MEMORY_SECONDS
 
 
 def draw(event: Event) -> float:
@@ -33,9 +31,7 @@ def fair_level(rates: Iterable[float], affordable: float) -> float:
 class Sampler:
     def __init__(self) -> None:
         # For each pipeline, its events a second and when that was so.
-        self._rates: TTLCache[str, tuple[float, float]] = TTLCache(
-            PIPELINES, 10 * MEMORY_SECONDS, timer=now
-        )
+        self._rates: dict[str, tuple[float, float]] = {}
         self._level_share = 1.0
         self._refreshed = -math.inf
 
@@ -48,8 +44,15 @@ class Sampler:
         moment = now()
         rate = self._rate(pipeline, moment) + 1 / MEMORY_SECONDS
         self._rates[pipeline] = rate, moment
-        if moment - self._refreshed >= REFRESH_SECONDS and affordable:
-            rates = [self._rate(name, moment) for name in list(self._rates)]
+        if moment - self._refreshed >= REFRESH_SECONDS:
+            self._refresh(moment, affordable)
+        return min(1.0, affordable * self._level_share / rate)
+
+    def _refresh(self, moment: float, affordable: float) -> None:
+        for name, (_, then) in list(self._rates.items()):
+            if moment - then >= FORGOTTEN_SECONDS:
+                del self._rates[name]
+        if affordable:
+            rates = [self._rate(name, moment) for name in self._rates]
             self._level_share = fair_level(rates, affordable) / affordable
             self._refreshed = moment
-        return min(1.0, affordable * self._level_share / rate)
