@@ -30,7 +30,8 @@ def fair_level(rates: Iterable[float], affordable: float) -> float:
 
 class Sampler:
     def __init__(self) -> None:
-        # For each pipeline, its events a second and when that was so.
+        # For each pipeline, its events a second and when that was so. Every event comes here, so
+        # it is no TTL cache; `prometheus.max_pipelines` already caps the names.
         self._rates: dict[str, tuple[float, float]] = {}
         self._level_share = 1.0
         self._refreshed = -math.inf
@@ -44,7 +45,7 @@ class Sampler:
         moment = now()
         rate = self._rate(pipeline, moment) + 1 / MEMORY_SECONDS
         self._rates[pipeline] = rate, moment
-        if moment - self._refreshed >= REFRESH_SECONDS:
+        if moment - self._refreshed >= REFRESH_SECONDS and affordable:
             self._refresh(moment, affordable)
         return min(1.0, affordable * self._level_share / rate)
 
@@ -52,7 +53,6 @@ class Sampler:
         for name, (_, then) in list(self._rates.items()):
             if moment - then >= FORGOTTEN_SECONDS:
                 del self._rates[name]
-        if affordable:
-            rates = [self._rate(name, moment) for name in self._rates]
-            self._level_share = fair_level(rates, affordable) / affordable
-            self._refreshed = moment
+        rates = [self._rate(name, moment) for name in self._rates]
+        self._level_share = fair_level(rates, affordable) / affordable
+        self._refreshed = moment
