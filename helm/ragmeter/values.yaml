@@ -78,6 +78,9 @@ alerts:
 grafana:
   # For the links in alerts.
   url: http://localhost:3000
+  # Where the ConfigMaps of dashboards and alerts go. Empty means the release's namespace.
+  # Set it to Grafana's, unless its sidecars search all namespaces.
+  namespace: ""
   dashboards:
     # One copy serves every release, so switch it off in all but one.
     enabled: true

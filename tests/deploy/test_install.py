@@ -37,8 +37,9 @@ def pod_template(cluster, namespace):
 
 
 def uninstall(cluster, namespace, kinds):
+    """For a release whose alerts are in Grafana."""
     cluster.succeed("helm", "uninstall", "ragmeter", f"-n={namespace}")
-    assert not cluster.objects(namespace, kinds)
+    assert list(cluster.objects(namespace, kinds)) == [("ConfigMap", "ragmeter-alerts")]
 
 
 def test_life_without_the_operator(cluster):
@@ -55,6 +56,53 @@ def test_life_without_the_operator(cluster):
     cluster.succeed(*install(namespace, ALL_ON))
     assert len({kind for kind, _ in cluster.objects(namespace, KINDS)}) == 5
     uninstall(cluster, namespace, KINDS)
+
+
+def provisioned(cluster, namespace):
+    """The uids that the files which a sidecar finds in the namespace create, and delete."""
+    created, deleted = set(), set()
+    for one in cluster.objects(namespace, "configmap").values():
+        if "grafana_alert" in one["metadata"]["labels"]:
+            for file in map(yaml.safe_load, one["data"].values()):
+                created |= {r["uid"] for group in file.get("groups", ()) for r in group["rules"]}
+                deleted |= {rule["uid"] for rule in file.get("deleteRules", ())}
+    return created, deleted
+
+
+def test_grafana_is_told_to_delete_the_rules_that_a_release_gives_up(cluster):
+    namespace, grafana = cluster.namespace(), cluster.namespace()
+    there, via = f"--set=grafana.namespace={grafana}", "--set=alerts.via=grafana"
+    cluster.succeed(*install(namespace, there))
+    assert provisioned(cluster, grafana) == (set(), set())
+    assert "sidecar" not in cluster.succeed(*install(namespace, there, via))
+    rules, deleted = provisioned(cluster, grafana)
+    assert len(rules) > 10
+    assert not deleted
+    cluster.succeed("helm", "uninstall", "ragmeter", f"-n={namespace}")
+    assert provisioned(cluster, grafana) == (set(), rules)
+    cluster.succeed(*install(namespace, there, via))
+    assert provisioned(cluster, grafana) == (rules, set())
+    cluster.succeed(*install(namespace, there))
+    assert provisioned(cluster, grafana) == (set(), rules)
+
+    # A release of the same name in another namespace has its own ConfigMaps there.
+    cluster.succeed(*install(cluster.namespace(), there, via))
+    others, deleted = provisioned(cluster, grafana)
+    assert (len(others - rules), deleted) == (len(rules), rules)
+
+
+def test_a_users_own_configmap_of_alerts_is_left_alone(cluster):
+    namespace = cluster.namespace()
+    own = ["configmap", "ragmeter-alerts", "--from-literal=rules.yaml=mine", f"-n={namespace}"]
+    cluster.succeed("kubectl", "create", *own)
+    cluster.succeed(*install(namespace))
+    kept = cluster.objects(namespace, "configmap")["ConfigMap", "ragmeter-alerts"]
+    assert kept["data"] == {"rules.yaml": "mine"}
+
+
+def test_the_notes_say_where_the_sidecar_searches(cluster):
+    notes = cluster.succeed(*install(cluster.namespace(), "--set=alerts.via=grafana"))
+    assert "--set grafana.namespace=" in notes
 
 
 def test_pod_security_would_object(cluster):
@@ -102,7 +150,7 @@ def test_life_with_the_operator(cluster, operator):
     found = {"ServiceMonitor": {"release": "stack"}, "PrometheusRule": {"role": "rules"}}
     assert own_labels(cluster, namespace) == found
 
-    assert "WARNING" not in cluster.succeed(*install(namespace, ALL_ON))
+    assert "Prometheus" not in cluster.succeed(*install(namespace, ALL_ON))
     assert own_labels(cluster, namespace) == {
         key: {"release": "stack", "tier": "1"} for key in found
     }

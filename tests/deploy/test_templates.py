@@ -20,9 +20,11 @@ SECRET = "never-shown"
 
 
 def rules_of(objects, name="ragmeter"):
-    return [
-        r for group in objects["PrometheusRule", name]["spec"]["groups"] for r in group["rules"]
-    ]
+    return rules_in(objects["PrometheusRule", name]["spec"])
+
+
+def rules_in(file):
+    return [rule for group in file["groups"] for rule in group["rules"]]
 
 
 def settings_of(objects):
@@ -90,10 +92,8 @@ def test_the_rules_pass_promtool_with_their_templates_intact(tmp_path):
     assert not re.search(r"__[A-Z_]+__", file.read_text())
     assert "0.08" in file.read_text()
     alerts = {rule["alert"]: rule for rule in rules_of(objects) if "alert" in rule}
-    (plain,) = yaml.safe_load((ROOT / "grafana/generated/prometheus-alerts.yaml").read_text())[
-        "groups"
-    ]
-    kept = [rule for rule in plain["rules"] if rule["alert"] != "RagmeterEventsLate"]
+    plain = yaml.safe_load((ROOT / "grafana/generated/prometheus-alerts.yaml").read_text())
+    kept = [rule for rule in rules_in(plain) if rule["alert"] != "RagmeterEventsLate"]
     assert list(alerts) == [rule["alert"] for rule in kept]
     for rule in kept:
         for part in ("summary", "description"):
@@ -112,12 +112,28 @@ def test_alerts_in_grafana_replace_those_in_prometheus():
     provisioning = objects["ConfigMap", "ragmeter-alerts"]
     assert provisioning["metadata"]["labels"]["grafana_alert"] == "1"
     (file,) = map(yaml.safe_load, provisioning["data"].values())
-    rules = {rule["title"]: rule for rule in file["groups"][0]["rules"]}
+    rules = {rule["title"]: rule for rule in rules_in(file)}
     assert "RagmeterEventsLate" not in rules
     assert len(file["deleteRules"]) == 1
     silence = rules["RagmeterNoEvents"]
     assert silence["labels"] == {"severity": "critical", "team": "ingest", "cost": "$$5"}
     assert silence["data"][0]["datasourceUid"] == "mimir"
+
+
+@pytest.mark.parametrize("via", ["prometheus", "grafana"])
+def test_every_alert_can_be_switched_off(via):
+    names = [rule["alert"] for rule in rules_of(render(OPERATOR)) if "alert" in rule]
+    overrides = {name: {"enabled": False} for name in names}
+    objects = render(OPERATOR, values={"alerts": {"via": via, "overrides": overrides}})
+    assert all("record" in rule for rule in rules_of(objects))
+    assert all(group["rules"] for group in objects["PrometheusRule", "ragmeter"]["spec"]["groups"])
+    if via == "grafana":
+        (file,) = map(yaml.safe_load, objects["ConfigMap", "ragmeter-alerts"]["data"].values())
+        assert (file["groups"], len(file["deleteRules"])) == ([], len(names))
+
+
+def test_without_a_cluster_no_hook_could_delete_the_alerts():
+    assert "post-delete" not in helm("template", CHART, *REQUIRED, ALL_ON).stdout
 
 
 def test_the_dashboards_are_unchanged():
@@ -137,7 +153,7 @@ def test_releases_share_no_series_or_rule_and_in_one_namespace_no_group():
         (job,) = (name for kind, name in objects if kind == "Service")
         assert max(len(name) for _, name in objects) <= 63
         (file,) = map(yaml.safe_load, objects["ConfigMap", f"{job}-alerts"]["data"].values())
-        alerts = file["groups"][0]["rules"]
+        alerts = rules_in(file)
         uids += [rule["uid"] for rule in alerts]
         queries = [step["model"].get("expr", "") for rule in alerts for step in rule["data"]]
         queries += [rule["expr"] for rule in rules_of(objects, job)]

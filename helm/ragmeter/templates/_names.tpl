@@ -29,6 +29,18 @@ namespace: {{ quote .top.Release.Namespace }}
 labels: {{- toYaml $labels | nindent 2 }}
 {{- end -}}
 
+{{/* The same, for a ConfigMap that Grafana's sidecar reads. Releases may share its namespace. */}}
+{{- define "ragmeter.grafanaMetadata" -}}
+{{- $metadata := include "ragmeter.metadata" . | fromYaml -}}
+{{- $own := .top.Release.Namespace -}}
+{{- $namespace := .top.Values.grafana.namespace | default $own -}}
+{{- if ne $namespace $own -}}
+{{- $_ := set $metadata "name" (printf "%s.%s" $own $metadata.name) -}}
+{{- $_ = set $metadata "namespace" $namespace -}}
+{{- end -}}
+{{- toYaml $metadata -}}
+{{- end -}}
+
 {{/* Helm makes numbers and booleans of some text, and toString would write 1e+06. */}}
 {{- define "ragmeter.text" -}}
 {{- ternary . (toJson .) (kindIs "string" .) -}}

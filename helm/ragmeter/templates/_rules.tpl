@@ -23,6 +23,7 @@
 {{- $alerts := .Values.alerts -}}
 {{- $file := include "ragmeter.ruleFile" (dict "top" . "file" (printf "%s-alerts" $alerts.via)) | fromYaml -}}
 {{- $known := list -}}
+{{- $groups := list -}}
 {{- range $group := required "the alerts are not valid YAML with these values" $file.groups -}}
   {{- $kept := list -}}
   {{- range $rule := $group.rules -}}
@@ -43,12 +44,25 @@
       {{- $_ := set $file "deleteRules" (append ($file.deleteRules | default list) (dict "orgId" $group.orgId "uid" $rule.uid)) -}}
     {{- end -}}
   {{- end -}}
-  {{- $_ := set $group "rules" $kept -}}
+  {{- if $kept }}{{ $groups = append $groups (set $group "rules" $kept) }}{{ end -}}
 {{- end -}}
+{{- $_ := set $file "groups" $groups -}}
 {{- range $name, $_ := $alerts.overrides -}}
   {{- if not (has $name $known) -}}
-    {{- fail (printf "alerts.overrides: there is no alert %s; there are %s" $name (join ", " $known)) -}}
+    {{- fail (printf "alerts.overrides: there is no alert %s; there are %s" $name (uniq $known | join ", ")) -}}
   {{- end -}}
 {{- end -}}
 {{- toYaml $file -}}
+{{- end -}}
+
+{{/* A provisioning file that deletes all of this release's rules from Grafana. */}}
+{{- define "ragmeter.grafanaDeletions" -}}
+{{- $file := include "ragmeter.ruleFile" (dict "top" . "file" "grafana-alerts") | fromYaml -}}
+apiVersion: 1
+deleteRules:
+{{- range $group := $file.groups }}
+{{- range $group.rules }}
+  - {orgId: {{ $group.orgId }}, uid: {{ quote .uid }}}
+{{- end }}
+{{- end }}
 {{- end -}}

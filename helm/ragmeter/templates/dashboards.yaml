@@ -5,7 +5,7 @@
 ---
 apiVersion: v1
 kind: ConfigMap
-metadata: {{- include "ragmeter.metadata" (dict "top" $ "suffix" $suffix "labels" $dashboards.labels) | nindent 2 }}
+metadata: {{- include "ragmeter.grafanaMetadata" (dict "top" $ "suffix" $suffix "labels" $dashboards.labels) | nindent 2 }}
   {{- with $dashboards.annotations }}
   annotations: {{- include "ragmeter.strings" . | nindent 4 }}
   {{- end }}

@@ -8,7 +8,7 @@ metadata: {{- include "ragmeter.metadata" (dict "top" . "labels" $selection.labe
 spec:
   groups:
     {{- toYaml $recording.groups | nindent 4 }}
-    {{- if eq .Values.alerts.via "prometheus" }}
+    {{- if and (eq .Values.alerts.via "prometheus") $alerts.groups }}
     {{- toYaml $alerts.groups | nindent 4 }}
     {{- end }}
 {{- end }}
