@@ -8,8 +8,11 @@ from grafana.dashboards.health import health
 from grafana.dashboards.quality import quality
 
 ROOT = Path(__file__).parents[2]
-# A chart can read only its own folder.
-FOLDERS = [ROOT / "grafana/generated/dashboards", ROOT / "helm/ragmeter/files/dashboards"]
+# A chart can read only its own folder, and a wheel holds only its packages.
+FOLDERS = [
+    ROOT / parent / "dashboards"
+    for parent in ("grafana/generated", "helm/ragmeter/files", "monitor/ragmeter")
+]
 
 
 def render() -> dict[str, str]:

@@ -20,6 +20,9 @@ from grafana_foundation_sdk.models.heatmap import HeatmapColorMode
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
 DATASOURCE = style.DataSourceRef("prometheus", "${datasource}")
+# The slowest scrape that the rules allow. Without it Grafana takes the data source's, 15 s unless
+# set, and `$__rate_interval` is then too short to hold two samples.
+MIN_STEP = "1m"
 
 P = TypeVar(
     "P",
@@ -73,6 +76,7 @@ def _targets(queries: Queries) -> list[prometheus.Dataquery]:
         .ref_id(chr(ord("A") + number))
         .expr(expr)
         .legend_format(legend)
+        .interval(MIN_STEP)
         .range()
         for number, (legend, expr) in enumerate(queries.items())
     ]

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 
 import pytest
 
@@ -21,13 +22,16 @@ from tests.servers.prometheus import Prometheus
 RULES = Options(selector='job=~".+"', speed=60)
 BATCHES_PER_SECOND = 5
 GARBLED = "a question that the judge garbles"
-# A starved machine misses scrapes and evaluations that are a second apart. The tests read counts,
-# so they look at a window in which hardly any was missed.
+# A starved machine misses scrapes and evaluations that are a second apart, and its monitors fall
+# behind. The tests read counts, so they look at a window in which little of either happened.
 UNDISTURBED = """
     min(min_over_time(up[18s])) == 1
     and min(count_over_time(up[18s])) >= 17
     and max(count_over_time(ragmeter:sums:per_minute[18s])) >= 16
+    and max(max_over_time(ragmeter_consumer_lag_records[18s])) < 50
 """
+# The default window holds nothing from before the drop, not even a verdict that came late.
+ONLY_THE_BAD_INDEX = 'sum(increase(ragmeter_label_scores_total{index="v1"}[20s])) == 0'
 numbers = itertools.count()
 
 
@@ -110,6 +114,12 @@ def scrapes(replicas, other):
     ]
 
 
+def last_evaluation(prometheus):
+    """The time by which every rule group has finished a run."""
+    groups = prometheus.api("rules")["groups"]
+    return min(datetime.fromisoformat(group["lastEvaluation"]) for group in groups).timestamp()
+
+
 @pytest.fixture(scope="module")
 def stack(kafka, tmp_path_factory):
     folder, bad = tmp_path_factory.mktemp("stack"), threading.Event()
@@ -146,8 +156,8 @@ def stack(kafka, tmp_path_factory):
             drop = until(f'ragmeter:drift:detectable_drop{{{ours}, metric="context_relevance"}}')
             bad.set()
             until(f'ALERTS{{{ours}, alertname="RagmeterPrecisionDrift", alertstate="firing"}}')
-            # Until the default window holds nothing from before the drop.
-            time.sleep(max(0, drop + 22 - time.time()))
-            end = until(UNDISTURBED)
-            time.sleep(1)
+            end = until(f"{ONLY_THE_BAD_INDEX} and {UNDISTURBED}")
+            # A scrape or an evaluation is stored some time after its timestamp.
+            until(f"min(timestamp(up)) > {end}")
+            wait_for(lambda: last_evaluation(prometheus) > end, interval=0.5)
         yield Stack(prometheus, collector, replicas, start, drop, end)

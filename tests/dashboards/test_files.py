@@ -39,7 +39,7 @@ BREAKS = {
 }
 
 
-@pytest.mark.parametrize("folder", FOLDERS, ids=["grafana", "helm"])
+@pytest.mark.parametrize("folder", FOLDERS, ids=["grafana", "helm", "wheel"])
 def test_committed_files_are_fresh(folder):
     committed = {file.name: file.read_text() for file in folder.iterdir()}
     assert committed == render(), "run `python -m grafana.dashboards`"

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from tests.dashboards.conftest import BATCHES_PER_SECOND
-from tests.dashboards.viewer import BOARDS, HEALTH, QUALITY, panels
+from tests.dashboards.viewer import BOARDS, HEALTH, QUALITY, panels, rate_interval_minutes
 
 AP, SET, JUDGED = "id_based_average_precision", "id_based_context_precision", "context_relevance"
 OVERLAP = "overlap_context_utilization"
@@ -37,10 +37,14 @@ def health(stack):
 
 @pytest.mark.parametrize("board", BOARDS.values(), ids=BOARDS)
 def test_every_query_gives_numbers(stack, board):
-    """Over the whole run, since some, such as a score above its floor, hold for only part of it."""
+    """Over the whole run, since some, such as a score above its floor, hold for only part of it.
+
+    At the rules' speed, the scrape of each second stands for the slowest that we allow.
+    """
     view = stack.view(board, pipeline="support")
     for panel in panels(board):
         for target in panel["targets"]:
+            view.values["__rate_interval"] = view.rules.time(rate_interval_minutes(target))
             series = view.range(target["expr"])
             assert series, (panel["title"], target["legendFormat"])
             assert all(math.isfinite(float(v)) for each in series for _, v in each["values"])

@@ -25,6 +25,15 @@ def fill(text, values):
     return VARIABLE.sub(lambda found: values[found[1]], text)
 
 
+def minutes(duration):
+    return int(duration[:-1]) * {"s": 1 / 60, "m": 1, "h": 60}[duration[-1]]
+
+
+def rate_interval_minutes(target):
+    """What Grafana makes of `$__rate_interval` in a short time range, with default settings."""
+    return 4 * minutes(target.get("interval", "15s"))
+
+
 class Viewer:
     """One view of a dashboard, from `start` to `end` in seconds since the epoch.
 
@@ -55,9 +64,8 @@ class Viewer:
 
     def promql(self, expr):
         if "[$window]" in expr:
-            window = self.values["window"]
-            minutes = int(window[:-1]) * {"m": 1, "h": 60}[window[-1]]
-            expr = expr.replace("[$window]", f"[{self.rules.time(minutes)}]")
+            window = self.rules.time(minutes(self.values["window"]))
+            expr = expr.replace("[$window]", f"[{window}]")
         return fill(expr, self.values)
 
     def instant(self, expr):
