@@ -1,6 +1,7 @@
 """OpenTelemetry Collectors that write the spans that they receive to a file."""
 
 import json
+from urllib.request import Request, urlopen
 
 import yaml
 
@@ -36,6 +37,11 @@ class Collector(Server):
             "OTEL_EXPORTER_OTLP_PROTOCOL": {"http": "http/protobuf", "grpc": "grpc"}[protocol],
         }
 
+    def send(self, export):
+        """`export` is OTLP JSON."""
+        headers = {"Content-Type": "application/json"}
+        urlopen(Request(f"{self.endpoints['http']}/v1/traces", export, headers), timeout=60).close()
+
     def spans(self):
         whole_lines = self.output.read_text().split("\n")[:-1]
         return [
@@ -60,6 +66,8 @@ class ShippedCollector(Collector):
             "KAFKA_ENCODING": encoding,
             "OTHER_TRACES_FILE": str(self.output),
         }
+        if encoding == "otlp_json":
+            self.env["KAFKA_BATCH_BYTES"] = "300000"
 
     def _configuration(self, folder):
         return SHIPPED

@@ -1,18 +1,14 @@
 """A real chain and real instrumentors, through the shipped Collector configuration and Kafka."""
 
 import json
-from urllib.request import Request, urlopen
 
 import pytest
 
-from ragmeter.settings.events import EventSettings
-from ragmeter.stream.records import PartitionReader
 from tests.paths import CASES
 from tests.servers.collector import ShippedCollector, attributes
 from tests.servers.monitor import Monitor
 from tests.servers.process import wait_for
 from tests.traces.client import tell, traced_app
-from tests.traces.spans import as_json, key_values, record, reranker, span
 
 CLEAN = CASES / "files/clean.jsonl"
 ANSWERS = [
@@ -91,32 +87,3 @@ def test_traces_score_as_plain_events_do_across_a_restart(
         assert spans[link["spanId"]]["name"].endswith("Reranker")
     elsewhere = collector.output.read_text(encoding="utf-8")
     assert not [word for word in ("ferry", "pier", "Sourdough", "Invoices") if word in elsewhere]
-
-
-def test_the_other_conventions_text_reaches_only_ragmeter(apache_kafka, tmp_path):
-    hit = key_values({"db.query.result.id": "d", "db.query.result.document": "private"})
-    entity = key_values(
-        {"db.search.result.id": 1, "db.search.result.entity": "{'text': 'private'}"}
-    )
-    own = key_values({"id": 1, "text": "private", "author.id": "private"})
-    genai = {"gen_ai.operation.name": "retrieval", "gen_ai.retrieval.query.text": "private"}
-    spans = [
-        span(2, 0, (1, 2), trace=1, events=[{"name": "db.query.result", "attributes": hit}]),
-        span(2, 0, (1, 2), genai | {"gen_ai.retrieval.documents": [{"content": "private"}]}, 2),
-        span(2, 0, (1, 2), trace=4, events=[{"name": "db.search.result", "attributes": entity}]),
-        span(2, 0, (1, 2), trace=5, events=[{"name": "db.query.result", "attributes": own}]),
-        span(2, 0, (1, 2), reranker(["private"] * 2, ["private"], "private"), 3),
-    ]
-    topic = apache_kafka.topic(partitions=1)
-    with ShippedCollector(tmp_path, apache_kafka, topic, "otlp_proto") as collector:
-        url, headers = (
-            f"{collector.endpoints['http']}/v1/traces",
-            {"Content-Type": "application/json"},
-        )
-        urlopen(Request(url, as_json(spans), headers), timeout=60).close()
-        wait_for(lambda: len(collector.spans()) == len(list(apache_kafka.records(topic))) == 5)
-    assert "private" not in collector.output.read_text()
-    assert "db.search.result.id" in collector.output.read_text()
-    records = [record(each.value(), each.offset()) for each in apache_kafka.records(topic)]
-    events, _ = PartitionReader(EventSettings()).read(records)
-    assert [event.retrieved_contexts for event in events] == [["private"]] * 5
