@@ -160,19 +160,31 @@ groups:
       or label_replace(changes(ragmeter:drift:state{job="ragmeter"}[63m]) == 0, "window", "1h", "", "")
       or label_replace(changes(ragmeter:drift:state{job="ragmeter"}[123m]) == 0, "window", "2h", "", "")
       or label_replace(changes(ragmeter:drift:state{job="ragmeter"}[363m]) == 0, "window", "6h", "", "")
-  - record: ragmeter:drift:state
+  - record: ragmeter:drift:begun
     expr: |-
-      # Drift lasts while its method is in use, until a window shows that the drop is gone.
-      last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) > 0
-      and ragmeter:drift:min_drop{job="ragmeter"}
-      and ignoring (window) present_over_time(ragmeter:score:count{job="ragmeter", window="5m"}[1d])
-      unless ignoring (window) (
-        -ragmeter:score:estimate{job="ragmeter", window!="baseline"} + ignoring (window) group_left () ragmeter:score:lower95{job="ragmeter", window="baseline"} + 3.5 * ragmeter:drift:stderr{job="ragmeter"}
-        < ignoring (window) group_left () (last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) / 2 > 0.75 * ragmeter:drift:min_drop{job="ragmeter"} or 0.75 * ragmeter:drift:min_drop{job="ragmeter"})
+      max without (window) ((ragmeter:drift:drop{job="ragmeter"} > ragmeter:drift:detectable_drop{job="ragmeter"}) and ragmeter:drift:settled{job="ragmeter"})
+  - record: ragmeter:drift:recovered
+    expr: |-
+      count without (window) (
+        (
+          -ragmeter:score:estimate{job="ragmeter", window!="baseline"} + ignoring (window) group_left () ragmeter:score:lower95{job="ragmeter", window="baseline"} + 3.5 * ragmeter:drift:stderr{job="ragmeter"}
+          < ignoring (window) group_left () ((last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) / 2 > 0.75 * ragmeter:drift:min_drop{job="ragmeter"}) or 0.75 * ragmeter:drift:min_drop{job="ragmeter"})
+        )
         and ragmeter:drift:settled{job="ragmeter"}
       )
+  - record: ragmeter:drift:lasting
+    expr: |-
+      (
+        ((last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) > 0) and ragmeter:drift:min_drop{job="ragmeter"})
+        and ignoring (window) present_over_time(ragmeter:score:count{job="ragmeter", window="5m"}[1d])
+      )
+      unless ragmeter:drift:recovered{job="ragmeter"}
+  - record: ragmeter:drift:state
+    expr: |-
+      ragmeter:drift:lasting{job="ragmeter"}
+      # Drift that has just ended shows as 0 before it can begin again.
       or 0 * (last_over_time(ragmeter:drift:state{job="ragmeter"}[2h]) > 0)
-      or max without (window) (ragmeter:drift:drop{job="ragmeter"} > ragmeter:drift:detectable_drop{job="ragmeter"} and ragmeter:drift:settled{job="ragmeter"})
+      or ragmeter:drift:begun{job="ragmeter"}
       or 0 * ragmeter:drift:min_drop{job="ragmeter"}
   - record: ragmeter:drift:report
     expr: |-

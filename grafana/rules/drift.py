@@ -85,6 +85,9 @@ def drift(o: Options) -> list[Rule]:
         o.series(f"ragmeter:drift:{name}")
         for name in ["drop", "min_drop", "stderr", "detectable_drop", "settled", "state", "report"]
     )
+    begun, recovered, lasting = (
+        o.series(f"ragmeter:drift:{name}") for name in ["begun", "recovered", "lasting"]
+    )
     scored = o.series("ragmeter:score:count", window=SHORTEST)
     each = "ignoring (window) group_left ()"
     before = f"last_over_time({state}[{o.time(MEMORY)}])"
@@ -133,19 +136,39 @@ def drift(o: Options) -> list[Rule]:
         # healthy hours before a drop would end it, and the bad hours before a fix would renew it.
         record("ragmeter:drift:settled", labelled("window", unchanged)),
         record(
-            "ragmeter:drift:state",
+            "ragmeter:drift:begun",
+            f"max without (window) (({drop} > {detectable}) and {settled})",
+        ),
+        record(
+            "ragmeter:drift:recovered",
             f"""
-            # Drift lasts while its method is in use, until a window shows that the drop is gone.
-            {before} > 0
-            and {least}
-            and ignoring (window) present_over_time({scored}[{o.time(DAY)}])
-            unless ignoring (window) (
-              -{recent("estimate")} + {each} {usual("lower95")} + {RECOVER_Z} * {noise}
-              < {each} ({before} / 2 > 0.75 * {least} or 0.75 * {least})
+            count without (window) (
+              (
+                -{recent("estimate")} + {each} {usual("lower95")} + {RECOVER_Z} * {noise}
+                < {each} (({before} / 2 > 0.75 * {least}) or 0.75 * {least})
+              )
               and {settled}
             )
+            """,
+        ),
+        record(
+            "ragmeter:drift:lasting",
+            # Drift lasts while its method is in use, until a window shows that the drop is gone.
+            f"""
+            (
+              (({before} > 0) and {least})
+              and ignoring (window) present_over_time({scored}[{o.time(DAY)}])
+            )
+            unless {recovered}
+            """,
+        ),
+        record(
+            "ragmeter:drift:state",
+            f"""
+            {lasting}
+            # Drift that has just ended shows as 0 before it can begin again.
             or 0 * ({before} > 0)
-            or max without (window) ({drop} > {detectable} and {settled})
+            or {begun}
             or 0 * {least}
             """,
         ),

@@ -160,19 +160,31 @@ groups:
       or label_replace(changes(ragmeter:drift:state{__SELECTOR__}[63m]) == 0, "window", "1h", "", "")
       or label_replace(changes(ragmeter:drift:state{__SELECTOR__}[123m]) == 0, "window", "2h", "", "")
       or label_replace(changes(ragmeter:drift:state{__SELECTOR__}[363m]) == 0, "window", "6h", "", "")
-  - record: ragmeter:drift:state
+  - record: ragmeter:drift:begun
     expr: |-
-      # Drift lasts while its method is in use, until a window shows that the drop is gone.
-      last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) > 0
-      and ragmeter:drift:min_drop{__SELECTOR__}
-      and ignoring (window) present_over_time(ragmeter:score:count{__SELECTOR__, window="5m"}[1d])
-      unless ignoring (window) (
-        -ragmeter:score:estimate{__SELECTOR__, window!="baseline"} + ignoring (window) group_left () ragmeter:score:lower95{__SELECTOR__, window="baseline"} + 3.5 * ragmeter:drift:stderr{__SELECTOR__}
-        < ignoring (window) group_left () (last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) / 2 > 0.75 * ragmeter:drift:min_drop{__SELECTOR__} or 0.75 * ragmeter:drift:min_drop{__SELECTOR__})
+      max without (window) ((ragmeter:drift:drop{__SELECTOR__} > ragmeter:drift:detectable_drop{__SELECTOR__}) and ragmeter:drift:settled{__SELECTOR__})
+  - record: ragmeter:drift:recovered
+    expr: |-
+      count without (window) (
+        (
+          -ragmeter:score:estimate{__SELECTOR__, window!="baseline"} + ignoring (window) group_left () ragmeter:score:lower95{__SELECTOR__, window="baseline"} + 3.5 * ragmeter:drift:stderr{__SELECTOR__}
+          < ignoring (window) group_left () ((last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) / 2 > 0.75 * ragmeter:drift:min_drop{__SELECTOR__}) or 0.75 * ragmeter:drift:min_drop{__SELECTOR__})
+        )
         and ragmeter:drift:settled{__SELECTOR__}
       )
+  - record: ragmeter:drift:lasting
+    expr: |-
+      (
+        ((last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) > 0) and ragmeter:drift:min_drop{__SELECTOR__})
+        and ignoring (window) present_over_time(ragmeter:score:count{__SELECTOR__, window="5m"}[1d])
+      )
+      unless ragmeter:drift:recovered{__SELECTOR__}
+  - record: ragmeter:drift:state
+    expr: |-
+      ragmeter:drift:lasting{__SELECTOR__}
+      # Drift that has just ended shows as 0 before it can begin again.
       or 0 * (last_over_time(ragmeter:drift:state{__SELECTOR__}[2h]) > 0)
-      or max without (window) (ragmeter:drift:drop{__SELECTOR__} > ragmeter:drift:detectable_drop{__SELECTOR__} and ragmeter:drift:settled{__SELECTOR__})
+      or ragmeter:drift:begun{__SELECTOR__}
       or 0 * ragmeter:drift:min_drop{__SELECTOR__}
   - record: ragmeter:drift:report
     expr: |-
