@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from grafana.rules.options import DAY, HOUR
+from ragmeter.rules.options import DAY, HOUR
 from ragmeter_exporters.prometheus.sums import JudgedSums, ScoreSums
 from tests.rules.promtool import GENERATED, selector
 from tests.rules.simulation import JUDGED, LABELLED, MEASURES, OVERLAP

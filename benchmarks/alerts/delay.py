@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.alerts.scenes import DRIFT, HEALTHY, crossings, daily_swing, small_service, spells
-from grafana.rules.options import DAY, HOUR
+from ragmeter.rules.options import DAY, HOUR
 from tests.rules.simulation import JUDGED, LABELLED, OVERLAP, Traffic, mtrag
 
 HISTORY = 2 * DAY

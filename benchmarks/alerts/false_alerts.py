@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.alerts.model import evidence
 from benchmarks.alerts.scenes import DRIFT, HEALTHY, crossings, daily_swing, spells
-from grafana.rules.options import DAY, HOUR
+from ragmeter.rules.options import DAY, HOUR
 from tests.rules.promtool import query, shipped
 from tests.rules.simulation import (
     JUDGED,

@@ -7,9 +7,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from grafana.rules.drift import DETECT_Z, LOW_SCORE
-from grafana.rules.estimate import LONGEST, MIN_COUNT, STEP, WINDOWS
-from grafana.rules.options import DAY, HOUR, Options
+from ragmeter.rules.drift import DETECT_Z, LOW_SCORE
+from ragmeter.rules.estimate import LONGEST, MIN_COUNT, STEP, WINDOWS
+from ragmeter.rules.options import DAY, HOUR, Options
 
 
 def rolling(sums, minutes, offset=0):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grafana.rules.options import DAY, HOUR
+from ragmeter.rules.options import DAY, HOUR
 from tests.rules.promtool import episodes, shipped
 from tests.rules.simulation import SCRAPES, all_series, mtrag
 

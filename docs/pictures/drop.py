@@ -10,7 +10,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from grafana.rules.options import Options
+from ragmeter.rules.options import Options
 from tests.dashboards.viewer import QUALITY, Viewer, rule_files
 from tests.servers.kafka import Kafka
 from tests.servers.monitor import Monitor

@@ -8,8 +8,8 @@ from grafana.dashboards import panels
 from grafana.dashboards.board import Board, any_of, firing_alerts, instance, variable
 from grafana.dashboards.panels import colored, dashed, graph, steps
 from grafana.dashboards.promql import across, increase, rate, ratio, scraped, select
-from grafana.rules.estimate import WINDOWS
 from ragmeter.metrics import ALL, FLOOR, GOOD
+from ragmeter.rules.estimate import WINDOWS
 
 PIPELINE, METRIC = 'pipeline="$pipeline"', 'metric=~"$metric"'
 RECENT, BASELINE, SCORE = 'window="$window"', 'window="baseline"', 'measure="score"'

@@ -1,4 +1,4 @@
-# Written by `python -m grafana.rules`. Edit grafana/rules/ instead.
+# Written by `ragmeter rules`. Edits here are lost when it runs again.
 groups:
 - name: ragmeter.alerts
   interval: 30s
@@ -18,7 +18,7 @@ groups:
         {{ $events := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="events"}` $labels.namespace $labels.job $labels.pipeline | query -}}
         In pipeline {{ $labels.pipeline }}, the mean {{ range $recent }}{{ .Labels.measure }}{{ end }} of {{ range $recent }}{{ .Labels.metric }}{{ end }} fell from {{ range $baseline }}{{ .Value | printf "%.2f" }}{{ end }} to {{ range $recent }}{{ .Value | printf "%.2f" }}{{ end }}, on {{ range $events }}{{ .Value | printf "%.0f" }}{{ end }} events in {{ range $recent }}{{ .Labels.window }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-quality?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeterprecisiondrift
   - alert: RagmeterPrecisionBelowThreshold
     expr: |-
@@ -34,7 +34,7 @@ groups:
         {{ $events := printf `ragmeter:floor:report{namespace=%q, job=%q, pipeline=%q, metric=%q, figure="events"}` $labels.namespace $labels.job $labels.pipeline $labels.metric | query -}}
         In pipeline {{ $labels.pipeline }}, the mean of {{ $labels.metric }} is {{ .Value | printf "%.2f" }}, below its floor of {{ range $floor }}{{ .Value | printf "%.2f" }}{{ end }}, on {{ range $events }}{{ .Value | printf "%.0f" }}{{ end }} events in {{ range $events }}{{ .Labels.window }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-quality?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeterprecisionbelowthreshold
   - alert: RagmeterEmptyRetrievalsRising
     expr: |-
@@ -50,7 +50,7 @@ groups:
         {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="timely"})` $labels.namespace $labels.job $labels.pipeline | query -}}
         In pipeline {{ $labels.pipeline }}, the share of empty retrievals rose from {{ range $usual }}{{ .Value | humanizePercentage }}{{ end }} to {{ .Value | humanizePercentage }}, on {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-quality?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeteremptyretrievalsrising
   - alert: RagmeterNoEvents
     expr: |-
@@ -66,7 +66,7 @@ groups:
       description: |-
         Events from pipeline {{ $labels.pipeline }} fell from the {{ .Value | printf "%.0f" }} in 15m that are usual at this hour to none, so its retrieval is not watched.
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeternoevents
   - alert: RagmeterEventsUnscorable
     expr: |-
@@ -81,7 +81,7 @@ groups:
         {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="read"})` $labels.namespace $labels.job $labels.pipeline | query -}}
         In pipeline {{ $labels.pipeline }}, {{ .Value | humanizePercentage }} of {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m lacked the fields for any metric. `ragmeter check` says which.
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmetereventsunscorable
   - alert: RagmeterMetricStopped
     expr: |-
@@ -98,7 +98,7 @@ groups:
         {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="timely"})` $labels.namespace $labels.job $labels.pipeline | query -}}
         In pipeline {{ $labels.pipeline }}, the share of events that {{ $labels.metric }} applies to fell from {{ range $usual }}{{ .Value | humanizePercentage }}{{ end }} to {{ .Value | humanizePercentage }}, on {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m. `ragmeter check` says which fields are missing.
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmetermetricstopped
   - alert: RagmeterEventsLate
     expr: |-
@@ -113,7 +113,7 @@ groups:
         {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="read"})` $labels.namespace $labels.job $labels.pipeline | query -}}
         In pipeline {{ $labels.pipeline }}, {{ .Value | humanizePercentage }} of {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m were older than kafka.max_event_age, so quality alerts ignore them.
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmetereventslate
   - alert: RagmeterEventsInvalid
     expr: |-
@@ -127,7 +127,7 @@ groups:
         {{ $read := printf `sum by (namespace, job) (ragmeter:events:recent{namespace=%q, job=%q, kind="read"})` $labels.namespace $labels.job | query -}}
         {{ .Value | humanizePercentage }} of {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} records in 15m were not valid events. `ragmeter check` says why.
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: docs/runbook.md#ragmetereventsinvalid
   - alert: RagmeterJudgeFailing
     expr: |-
@@ -144,7 +144,7 @@ groups:
         {{ $sampled := printf `sum by (namespace, job) (ragmeter:events:recent{namespace=%q, job=%q, kind="sampled"})` $labels.namespace $labels.job | query -}}
         The judge gave verdicts on {{ .Value | printf "%.0f" }} of the {{ range $sampled }}{{ .Value | printf "%.0f" }}{{ end }} events sampled in 15m. `ragmeter check` tries it and shows the error.
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: docs/runbook.md#ragmeterjudgefailing
   - alert: RagmeterConsumerBehind
     expr: |-
@@ -158,7 +158,7 @@ groups:
       description: |-
         {{ .Value | printf "%.0f" }} records are waiting, more than ragmeter read in 5m.
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: docs/runbook.md#ragmeterconsumerbehind
   - alert: RagmeterBrokerUnreachable
     expr: |-
@@ -171,7 +171,7 @@ groups:
       description: |-
         Kafka does not answer {{ .Value | printf "%.0f" }} of ragmeter's replicas.
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: docs/runbook.md#ragmeterbrokerunreachable
   - alert: RagmeterGoldenSetBroken
     expr: |-
@@ -184,7 +184,7 @@ groups:
       description: |-
         {{ .Value | printf "%.0f" }} of ragmeter's replicas cannot read all of the golden set's file. The log says why.
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: docs/runbook.md#ragmetergoldensetbroken
   - alert: RagmeterMonitorDown
     expr: |-
@@ -199,5 +199,5 @@ groups:
       description: Prometheus reaches no replica of ragmeter, so retrieval is not
         watched.
       dashboard_url: |-
-        http://localhost:3000/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: docs/runbook.md#ragmetermonitordown

@@ -11,7 +11,7 @@ from datetime import datetime
 
 import pytest
 
-from grafana.rules.options import Options
+from ragmeter.rules.options import Options
 from tests.dashboards.viewer import Viewer, rule_files
 from tests.servers.collector import Collector
 from tests.servers.judge import ScriptedJudge, data_of, verdicts

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 
 from grafana.dashboards.__main__ import FOLDERS
-from grafana.rules.files import render
+from ragmeter.rules.files import render
 
 BOARDS = {file.stem: json.loads(file.read_text()) for file in sorted(FOLDERS[0].glob("*.json"))}
 QUALITY, HEALTH = BOARDS["ragmeter-quality"], BOARDS["ragmeter-health"]

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from grafana.rules.estimate import LONGEST, WINDOWS
+from ragmeter.rules.estimate import LONGEST, WINDOWS
 from tests.rules.promtool import query, shipped
 from tests.rules.simulation import SCRAPES, Process, Traffic, all_series
 

@@ -1,14 +1,16 @@
 """Each alert fires with the right words when it should, and is silent when it should not."""
 
+import math
+import re
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
 import pytest
 import yaml
 
-from grafana.rules.alerts import alerts
-from grafana.rules.options import DAY, Options
-from tests.rules.promtool import GENERATED, run, shipped
+from ragmeter.rules.alerts import alerts
+from ragmeter.rules.options import DAY, Options
+from tests.rules.promtool import GENERATED, query, run, shipped
 from tests.rules.series import METRIC, counter, events, gauge, scores
 
 ALERTS = {alert.name.removeprefix("Ragmeter"): alert for alert in alerts(Options())}
@@ -223,20 +225,40 @@ def test_fires(name):
             "runbook_url": f"docs/runbook.md#ragmeter{name.lower()}",
         },
     }
-    # Grafana needs each of its queries to give one series with the alert's labels.
-    [rule] = (rule for rule in GRAFANA if rule["title"] == alert.name)
+    check = {"eval_time": f"{case.minute}m", "alertname": alert.name, "exp_alerts": [expected]}
+    assert not run(rules(name), case.series, {"alert_rule_test": [check]})
+
+
+def in_grafana(name, groups, series, minute):
+    """The labels of the one alert, and the sample that Grafana's templates get for each query."""
+    [rule] = (rule for rule in GRAFANA if rule["title"] == f"Ragmeter{name}")
     queries = {step["refId"]: step["model"]["expr"] for step in rule["data"][:-1]}
-    by = {step: figure.by for step, figure in alert.figures.items()}
-    checks = {
-        "alert_rule_test": [
-            {"eval_time": f"{case.minute}m", "alertname": alert.name, "exp_alerts": [expected]}
-        ],
-        "promql_expr_test": [
-            expect_count(f"({expr}) and on ({by.get(step) or alert.by}) ALERTS", case.minute, 1)
-            for step, expr in queries.items()
-        ],
-    }
-    assert not run(rules(name), case.series, checks)
+    answers = query(groups, series, [(expr, minute) for expr in queries.values()])
+    [(own, _)] = answers[0]
+    values = {}
+    for step, samples in zip(queries, answers, strict=True):
+        [values[step]] = (
+            value
+            for labels, value in samples
+            if labels.items() <= own.items() or labels.items() >= own.items()
+        )
+    return own, values, rule["annotations"]
+
+
+@pytest.mark.parametrize("name", FIRING)
+def test_grafana_finds_every_label_and_figure_that_its_texts_use(name):
+    case = FIRING[name]
+    labels, values, texts = in_grafana(name, rules(name), case.series, case.minute)
+    assert labels == {"job": "ragmeter"} | case.labels
+    assert set(re.findall(r"\$labels\.(\w+)", str(texts))) <= set(labels)
+    assert not any(math.isnan(values[step]) for step in re.findall(r"\$values\.(\w+)", str(texts)))
+
+
+def test_a_missing_figure_does_not_resolve_an_alert_in_grafana():
+    raised = gauge("ragmeter:empty_share:raised", (5, 0.3), instance="", **SUPPORT)
+    _, values, _ = in_grafana("EmptyRetrievalsRising", shipped("alerts"), raised, 3)
+    assert values["value"] == 0.3
+    assert math.isnan(values["usual"])
 
 
 @pytest.mark.parametrize("case", ALSO_FIRING)

@@ -4,8 +4,8 @@ import shlex
 
 import pytest
 
-from grafana.rules.files import prometheus_alerts, recording_rules
-from grafana.rules.options import DAY, HOUR, Options
+from ragmeter.rules.files import prometheus_alerts, recording_rules
+from ragmeter.rules.options import DAY, HOUR, Options
 from tests.rules.promtool import episodes, query, run, shipped
 from tests.rules.series import METRIC, judged, scores
 

@@ -7,8 +7,8 @@ import signal
 import threading
 from contextlib import contextmanager
 
-from grafana.rules.__main__ import write
-from grafana.rules.options import Options
+from ragmeter.rules.files import write
+from ragmeter.rules.options import Options
 from tests.servers.alertmanager import Alertmanager
 from tests.servers.monitor import Monitor
 from tests.servers.process import in_background, wait_for

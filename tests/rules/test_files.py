@@ -1,15 +1,17 @@
 """The generated files."""
 
+import json
 import subprocess
 
 import pytest
 import yaml
 from click.testing import CliRunner
 
-from grafana.rules.__main__ import COMMITTED, main
-from grafana.rules.alerts import alerts
-from grafana.rules.files import render
-from grafana.rules.options import Options
+from grafana.rules import COMMITTED
+from ragmeter.app.commands.rules import rules
+from ragmeter.rules.alerts import alerts
+from ragmeter.rules.files import render
+from ragmeter.rules.options import Options
 from tests.paths import ROOT
 from tests.servers.prometheus import tool
 
@@ -37,7 +39,7 @@ def test_replacing_the_charts_tokens_gives_what_the_generator_would(tmp_path):
         "datasource-uid": "mimir",
     }
     flags = [f"--{name}={value}" for name, value in choices.items()]
-    assert CliRunner().invoke(main, [f"--output={tmp_path}", *flags]).exit_code == 0
+    assert CliRunner().invoke(rules, [f"--output={tmp_path}", *flags]).exit_code == 0
     for name in render(Options()):
         text = (CHART / name).read_text()
         for choice, value in (choices | {"name": "ragmeter"}).items():
@@ -45,10 +47,21 @@ def test_replacing_the_charts_tokens_gives_what_the_generator_would(tmp_path):
         assert yaml.safe_load(text) == yaml.safe_load((tmp_path / name).read_text())
 
 
-def test_options_never_reach_the_committed_files():
-    result = CliRunner().invoke(main, ["--min-drop=0.1"])
+def test_the_command_writes_the_committed_rules_and_the_dashboards(tmp_path):
+    arguments = [f"--output={tmp_path}", '--selector={job="ragmeter"}']
+    assert CliRunner().invoke(rules, arguments).exit_code == 0
+    for name in render(Options()):
+        assert (tmp_path / name).read_text() == (PLAIN / name).read_text()
+    boards = {json.loads(file.read_text())["uid"] for file in (tmp_path / "dashboards").iterdir()}
+    assert boards == {"ragmeter-quality", "ragmeter-health"}
+
+
+@pytest.mark.parametrize("selector", ["", "ragmeter", "job=ragmeter", 'job="a" namespace="b"'])
+def test_a_selector_that_prometheus_would_refuse_is_refused(tmp_path, selector):
+    result = CliRunner().invoke(rules, [f"--output={tmp_path}", f"--selector={selector}"])
     assert result.exit_code == 2
-    assert "--output" in result.output
+    assert 'job="ragmeter"' in result.output
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("alert", alerts(Options()), ids=lambda alert: alert.name)

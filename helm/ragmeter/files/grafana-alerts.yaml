@@ -1,4 +1,4 @@
-# Written by `python -m grafana.rules`. Edit grafana/rules/ instead.
+# Written by `ragmeter rules`. Edits here are lost when it runs again.
 apiVersion: 1
 groups:
 - orgId: 1
@@ -10,56 +10,67 @@ groups:
     title: RagmeterPrecisionDrift
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
       model:
-        expr: |-
-          count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
-        instant: true
-        range: false
         refId: value
-      refId: value
+        expr: |-
+          max without () (
+            count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
+          )
+        instant: true
+        range: false
+    - refId: baseline
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __DATASOURCE_UID__
       model:
-        expr: |-
-          ragmeter:drift:report{__SELECTOR__, figure="baseline"}
-        instant: true
-        range: false
         refId: baseline
-      refId: baseline
+        expr: |-
+          max without () (ragmeter:drift:report{__SELECTOR__, figure="baseline"})
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
+          )
+        instant: true
+        range: false
+    - refId: recent
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __DATASOURCE_UID__
       model:
-        expr: |-
-          ragmeter:drift:report{__SELECTOR__, figure="recent"}
-        instant: true
-        range: false
         refId: recent
-      refId: recent
-      relativeTimeRange:
-        from: 600
-        to: 0
-    - datasourceUid: __DATASOURCE_UID__
-      model:
         expr: |-
-          ragmeter:drift:report{__SELECTOR__, figure="events"}
+          max without () (ragmeter:drift:report{__SELECTOR__, figure="recent"})
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
+          )
         instant: true
         range: false
-        refId: events
-      refId: events
+    - refId: events
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: events
+        expr: |-
+          max without () (ragmeter:drift:report{__SELECTOR__, figure="events"})
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 0s
     noDataState: OK
     execErrState: Error
@@ -71,51 +82,59 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterprecisiondrift
   - uid: __NAME__-57574a2a
     title: RagmeterPrecisionBelowThreshold
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
       model:
-        expr: |-
-          max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"})
-        instant: true
-        range: false
         refId: value
-      refId: value
+        expr: |-
+          max without () (
+            max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"})
+          )
+        instant: true
+        range: false
+    - refId: floor
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __DATASOURCE_UID__
       model:
-        expr: |-
-          max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{__SELECTOR__, kind="floor"})
-        instant: true
-        range: false
         refId: floor
-      refId: floor
-      relativeTimeRange:
-        from: 600
-        to: 0
-    - datasourceUid: __DATASOURCE_UID__
-      model:
         expr: |-
-          ragmeter:floor:report{__SELECTOR__, figure="events"}
+          max without () (max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{__SELECTOR__, kind="floor"}))
+          or on (namespace, job, pipeline, metric) NaN * max by (namespace, job, pipeline, metric) (
+            max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"})
+          )
         instant: true
         range: false
-        refId: events
-      refId: events
+    - refId: events
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: events
+        expr: |-
+          max without () (ragmeter:floor:report{__SELECTOR__, figure="events"})
+          or on (namespace, job, pipeline, metric) NaN * max by (namespace, job, pipeline, metric) (
+            max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"})
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 5m
     noDataState: OK
     execErrState: Error
@@ -127,51 +146,59 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, the mean of {{ $labels.metric }} is {{ $values.value.Value | printf "%.2f" }}, below its floor of {{ $values.floor.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.events.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterprecisionbelowthreshold
   - uid: __NAME__-4f40df52
     title: RagmeterEmptyRetrievalsRising
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
       model:
-        expr: |-
-          ragmeter:empty_share:raised{__SELECTOR__}
-        instant: true
-        range: false
         refId: value
-      refId: value
+        expr: |-
+          max without () (
+            ragmeter:empty_share:raised{__SELECTOR__}
+          )
+        instant: true
+        range: false
+    - refId: usual
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __DATASOURCE_UID__
       model:
-        expr: |-
-          ragmeter:empty_share:usual{__SELECTOR__}
-        instant: true
-        range: false
         refId: usual
-      refId: usual
-      relativeTimeRange:
-        from: 600
-        to: 0
-    - datasourceUid: __DATASOURCE_UID__
-      model:
         expr: |-
-          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="timely"})
+          max without () (ragmeter:empty_share:usual{__SELECTOR__})
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:empty_share:raised{__SELECTOR__}
+          )
         instant: true
         range: false
-        refId: read
-      refId: read
+    - refId: read
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: read
+        expr: |-
+          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="timely"}))
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:empty_share:raised{__SELECTOR__}
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 5m
     noDataState: OK
     execErrState: Error
@@ -183,31 +210,33 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, the share of empty retrievals rose from {{ $values.usual.Value | humanizePercentage }} to {{ $values.value.Value | humanizePercentage }}, on {{ $values.read.Value | printf "%.0f" }} events in 15m. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeteremptyretrievalsrising
   - uid: __NAME__-4bd9a692
     title: RagmeterNoEvents
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
-      model:
-        expr: |-
-          ragmeter:events:usual{__SELECTOR__, pipeline!="_unknown"} >= 20
-          and sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) == 0
-          and on (namespace, job) up{__SELECTOR__} == 1
-        instant: true
-        range: false
-        refId: value
-      refId: value
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: value
+        expr: |-
+          max without () (
+            ragmeter:events:usual{__SELECTOR__, pipeline!="_unknown"} >= 20
+            and sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) == 0
+            and on (namespace, job) up{__SELECTOR__} == 1
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 15m
     noDataState: OK
     execErrState: Error
@@ -219,40 +248,45 @@ groups:
       description: |-
         Events from pipeline {{ $labels.pipeline }} fell from the {{ $values.value.Value | printf "%.0f" }} in 15m that are usual at this hour to none, so its retrieval is not watched.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeternoevents
   - uid: __NAME__-ace21514
     title: RagmeterEventsUnscorable
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
       model:
-        expr: |-
-          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
-        instant: true
-        range: false
         refId: value
-      refId: value
-      relativeTimeRange:
-        from: 600
-        to: 0
-    - datasourceUid: __DATASOURCE_UID__
-      model:
         expr: |-
-          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"})
+          max without () (
+            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+          )
         instant: true
         range: false
-        refId: read
-      refId: read
+    - refId: read
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: read
+        expr: |-
+          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}))
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 5m
     noDataState: OK
     execErrState: Error
@@ -264,52 +298,62 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} events in 15m lacked the fields for any metric. `ragmeter check` says which.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetereventsunscorable
   - uid: __NAME__-3f142e50
     title: RagmeterMetricStopped
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
       model:
-        expr: |-
-          ragmeter:metric_share:fallen{__SELECTOR__}
-          unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
-        instant: true
-        range: false
         refId: value
-      refId: value
+        expr: |-
+          max without () (
+            ragmeter:metric_share:fallen{__SELECTOR__}
+            unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+          )
+        instant: true
+        range: false
+    - refId: usual
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __DATASOURCE_UID__
       model:
-        expr: |-
-          ragmeter:metric_share:usual{__SELECTOR__}
-        instant: true
-        range: false
         refId: usual
-      refId: usual
-      relativeTimeRange:
-        from: 600
-        to: 0
-    - datasourceUid: __DATASOURCE_UID__
-      model:
         expr: |-
-          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="timely"})
+          max without () (ragmeter:metric_share:usual{__SELECTOR__})
+          or on (namespace, job, pipeline, metric) NaN * max by (namespace, job, pipeline, metric) (
+            ragmeter:metric_share:fallen{__SELECTOR__}
+            unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+          )
         instant: true
         range: false
-        refId: read
-      refId: read
+    - refId: read
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: read
+        expr: |-
+          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="timely"}))
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:metric_share:fallen{__SELECTOR__}
+            unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 10m
     noDataState: OK
     execErrState: Error
@@ -321,40 +365,45 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, the share of events that {{ $labels.metric }} applies to fell from {{ $values.usual.Value | humanizePercentage }} to {{ $values.value.Value | humanizePercentage }}, on {{ $values.read.Value | printf "%.0f" }} events in 15m. `ragmeter check` says which fields are missing.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetermetricstopped
   - uid: __NAME__-64930439
     title: RagmeterEventsLate
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
       model:
-        expr: |-
-          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="late"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
-        instant: true
-        range: false
         refId: value
-      refId: value
-      relativeTimeRange:
-        from: 600
-        to: 0
-    - datasourceUid: __DATASOURCE_UID__
-      model:
         expr: |-
-          sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"})
+          max without () (
+            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="late"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+          )
         instant: true
         range: false
-        refId: read
-      refId: read
+    - refId: read
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: read
+        expr: |-
+          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}))
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="late"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 15m
     noDataState: OK
     execErrState: Error
@@ -366,40 +415,45 @@ groups:
       description: |-
         In pipeline {{ $labels.pipeline }}, {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} events in 15m were older than kafka.max_event_age, so quality alerts ignore them.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}&var-pipeline={{ $labels.pipeline | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetereventslate
   - uid: __NAME__-30701e3d
     title: RagmeterEventsInvalid
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
       model:
-        expr: |-
-          (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="invalid"}) >= 5) / sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"}) > 0.05
-        instant: true
-        range: false
         refId: value
-      refId: value
-      relativeTimeRange:
-        from: 600
-        to: 0
-    - datasourceUid: __DATASOURCE_UID__
-      model:
         expr: |-
-          sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"})
+          max without () (
+            (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="invalid"}) >= 5) / sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"}) > 0.05
+          )
         instant: true
         range: false
-        refId: read
-      refId: read
+    - refId: read
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: read
+        expr: |-
+          max without () (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"}))
+          or on (namespace, job) NaN * max by (namespace, job) (
+            (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="invalid"}) >= 5) / sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"}) > 0.05
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 5m
     noDataState: OK
     execErrState: Error
@@ -410,43 +464,51 @@ groups:
       description: |-
         {{ $values.value.Value | humanizePercentage }} of {{ $values.read.Value | printf "%.0f" }} records in 15m were not valid events. `ragmeter check` says why.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetereventsinvalid
   - uid: __NAME__-9530c975
     title: RagmeterJudgeFailing
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
       model:
+        refId: value
         expr: |-
-          sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"}) and (
-            (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) + sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"})) > 0.25
-            or max by (namespace, job) (ragmeter_judge_paused{__SELECTOR__}) == 1
+          max without () (
+            sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"}) and (
+              (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) + sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"})) > 0.25
+              or max by (namespace, job) (ragmeter_judge_paused{__SELECTOR__}) == 1
+            )
           )
         instant: true
         range: false
-        refId: value
-      refId: value
+    - refId: sampled
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __DATASOURCE_UID__
       model:
+        refId: sampled
         expr: |-
-          sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="sampled"})
+          max without () (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="sampled"}))
+          or on (namespace, job) NaN * max by (namespace, job) (
+            sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"}) and (
+              (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) + sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"})) > 0.25
+              or max by (namespace, job) (ragmeter_judge_paused{__SELECTOR__}) == 1
+            )
+          )
         instant: true
         range: false
-        refId: sampled
-      refId: sampled
-      relativeTimeRange:
-        from: 600
-        to: 0
-    - datasourceUid: __expr__
+    - refId: firing
+      datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 10m
     noDataState: OK
     execErrState: Error
@@ -457,30 +519,32 @@ groups:
       description: |-
         The judge gave verdicts on {{ $values.value.Value | printf "%.0f" }} of the {{ $values.sampled.Value | printf "%.0f" }} events sampled in 15m. `ragmeter check` tries it and shows the error.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterjudgefailing
   - uid: __NAME__-85a4535d
     title: RagmeterConsumerBehind
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
-      model:
-        expr: |-
-          sum by (namespace, job) (max by (namespace, job, topic, partition) (ragmeter_consumer_lag_records{__SELECTOR__}))
-          > (sum by (namespace, job) (increase(ragmeter_records_total{__SELECTOR__}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{__SELECTOR__}))
-        instant: true
-        range: false
-        refId: value
-      refId: value
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: value
+        expr: |-
+          max without () (
+            sum by (namespace, job) (max by (namespace, job, topic, partition) (ragmeter_consumer_lag_records{__SELECTOR__}))
+            > (sum by (namespace, job) (increase(ragmeter_records_total{__SELECTOR__}[5m])) or 0 * sum by (namespace, job) (ragmeter_consumer_lag_records{__SELECTOR__}))
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 10m
     noDataState: OK
     execErrState: Error
@@ -491,29 +555,31 @@ groups:
       description: |-
         {{ $values.value.Value | printf "%.0f" }} records are waiting, more than ragmeter read in 5m.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterconsumerbehind
   - uid: __NAME__-9dcfb0ce
     title: RagmeterBrokerUnreachable
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
-      model:
-        expr: |-
-          count by (namespace, job) (ragmeter_broker_up{__SELECTOR__} == 0)
-        instant: true
-        range: false
-        refId: value
-      refId: value
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: value
+        expr: |-
+          max without () (
+            count by (namespace, job) (ragmeter_broker_up{__SELECTOR__} == 0)
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 5m
     noDataState: OK
     execErrState: Error
@@ -524,29 +590,31 @@ groups:
       description: |-
         Kafka does not answer {{ $values.value.Value | printf "%.0f" }} of ragmeter's replicas.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterbrokerunreachable
   - uid: __NAME__-50928682
     title: RagmeterGoldenSetBroken
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
-      model:
-        expr: |-
-          count by (namespace, job) (ragmeter_golden_set_ok{__SELECTOR__} == 0)
-        instant: true
-        range: false
-        refId: value
-      refId: value
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: value
+        expr: |-
+          max without () (
+            count by (namespace, job) (ragmeter_golden_set_ok{__SELECTOR__} == 0)
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 5m
     noDataState: OK
     execErrState: Error
@@ -557,31 +625,33 @@ groups:
       description: |-
         {{ $values.value.Value | printf "%.0f" }} of ragmeter's replicas cannot read all of the golden set's file. The log says why.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetergoldensetbroken
   - uid: __NAME__-5befc334
     title: RagmeterMonitorDown
     condition: firing
     data:
-    - datasourceUid: __DATASOURCE_UID__
-      model:
-        expr: |-
-          max by (namespace, job) (present_over_time(up{__SELECTOR__}[1d]))
-          unless on (namespace, job) up{__SELECTOR__} == 1
-          or absent_over_time(up{__SELECTOR__}[1d])
-        instant: true
-        range: false
-        refId: value
-      refId: value
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
       relativeTimeRange:
         from: 600
         to: 0
-    - datasourceUid: __expr__
       model:
-        expression: is_number($value)
-        type: math
+        refId: value
+        expr: |-
+          max without () (
+            max by (namespace, job) (present_over_time(up{__SELECTOR__}[1d]))
+            unless on (namespace, job) up{__SELECTOR__} == 1
+            or absent_over_time(up{__SELECTOR__}[1d])
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
         refId: firing
-      refId: firing
+        type: math
+        expression: is_number($value)
     for: 5m
     noDataState: OK
     execErrState: Error
@@ -592,5 +662,5 @@ groups:
       description: Prometheus reaches no replica of ragmeter, so retrieval is not
         watched.
       dashboard_url: |-
-        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ $labels.namespace | urlquery }}&var-job={{ $labels.job | urlquery }}
+        __GRAFANA_URL__/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmetermonitordown

@@ -1,4 +1,4 @@
-# Written by `python -m grafana.rules`. Edit grafana/rules/ instead.
+# Written by `ragmeter rules`. Edits here are lost when it runs again.
 groups:
 - name: __NAME__.scores
   interval: 1m

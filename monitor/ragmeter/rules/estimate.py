@@ -4,7 +4,7 @@ docs/judge.md gives the formulas. The baseline is one more value of the `window`
 same rules describe it.
 """
 
-from grafana.rules.options import METRIC, SCORE, Options, Rule, record
+from ragmeter.rules.options import METRIC, SCORE, Options, Rule, record
 
 WINDOWS = {"5m": 5, "15m": 15, "30m": 30, "1h": 60, "2h": 120, "6h": 360}
 SHORTEST, *_, LONGEST = WINDOWS

@@ -1,6 +1,6 @@
 """Recording rules that count what became of recent events, and what is usual."""
 
-from grafana.rules.options import DAY, METRIC, PIPELINE, WEEK, Options, Rule, labelled, record
+from ragmeter.rules.options import DAY, METRIC, PIPELINE, WEEK, Options, Rule, labelled, record
 
 RECENT = 15
 # A share of fewer events than this is no evidence.

@@ -3,8 +3,8 @@
 They read their own past and never the alerts, so an alert's hold time or switch changes nothing.
 """
 
-from grafana.rules.estimate import LONGEST, MIN_COUNT, SHORTEST, STEP, WINDOWS, events
-from grafana.rules.options import (
+from ragmeter.rules.estimate import LONGEST, MIN_COUNT, SHORTEST, STEP, WINDOWS, events
+from ragmeter.rules.options import (
     DAY,
     HOUR,
     PIPELINE,

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from grafana.rules.options import DAY, INSTALL, METRIC, PIPELINE, Options
-from grafana.rules.traffic import MIN_EVENTS, RECENT
+from ragmeter.rules.options import DAY, INSTALL, METRIC, PIPELINE, Options
+from ragmeter.rules.traffic import MIN_EVENTS, RECENT
 
 
 @dataclass(frozen=True)

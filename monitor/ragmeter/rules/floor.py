@@ -1,7 +1,7 @@
 """The recording rule that decides when a mean is below its floor, beyond sampling noise."""
 
-from grafana.rules.estimate import LONGEST, MIN_COUNT, events
-from grafana.rules.options import METRIC, SCORE, Options, Rule, labelled, record
+from ragmeter.rules.estimate import LONGEST, MIN_COUNT, events
+from ragmeter.rules.options import METRIC, SCORE, Options, Rule, labelled, record
 
 # Standard errors. The mean is tested each minute, so this is far above the 2 of a single look.
 FLOOR_Z = 4

@@ -1,18 +1,15 @@
 """The rule files for Prometheus, and the alert provisioning for Grafana."""
 
-import json
 import zlib
+from pathlib import Path
 
 import yaml
-from grafana_foundation_sdk.builders import alerting, expr, prometheus
-from grafana_foundation_sdk.cog.encoder import JSONEncoder
-from grafana_foundation_sdk.models.alerting import RelativeTimeRange
 
-from grafana.rules import drift, estimate, floor, texts, traffic
-from grafana.rules.alerts import Alert, alerts
-from grafana.rules.options import Options, Rule, tidy
+from ragmeter.rules import drift, estimate, floor, texts, traffic
+from ragmeter.rules.alerts import Alert, alerts
+from ragmeter.rules.options import Options, Rule, tidy
 
-HEADER = "# Written by `python -m grafana.rules`. Edit grafana/rules/ instead.\n"
+HEADER = "# Written by `ragmeter rules`. Edits here are lost when it runs again.\n"
 
 
 def group(o: Options, name: str, minutes: float, rules: list[Rule]) -> dict[str, object]:
@@ -41,26 +38,43 @@ def prometheus_alerts(o: Options) -> dict[str, object]:
     return {"groups": [group(o, "alerts", 0.5, rules)]}
 
 
+def grafana_queries(alert: Alert, o: Options) -> dict[str, str]:
+    """The alert's own query, as `value`, and one for each figure in its texts.
+
+    Grafana gives an alert the figures whose labels include its own or lie within them, `__name__`
+    among them, so that label is dropped. It also resolves the alert if any query finds nothing,
+    so a missing figure is NaN.
+    """
+    queries = {"value": f"max without () (\n{alert.expr.strip()}\n)"}
+    for name, figure in alert.figures.items():
+        by = figure.by or alert.by
+        queries[name] = f"""
+            max without () ({texts.query(figure, alert, o)})
+            or on ({by}) NaN * max by ({by}) (
+              {alert.expr.strip()}
+            )
+            """
+    return {name: tidy(query) for name, query in queries.items()}
+
+
 def grafana_rule(alert: Alert, o: Options) -> Rule:
-    queries = {"value": tidy(alert.expr)} | {
-        name: texts.query(figure, alert, o) for name, figure in alert.figures.items()
-    }
-    steps = [
-        alerting.Query(name)
-        .datasource_uid(o.datasource_uid)
-        .relative_time_range(RelativeTimeRange(600, 0))
-        .model(prometheus.Dataquery().ref_id(name).expr(query).instant())
-        for name, query in queries.items()
+    steps: list[dict[str, object]] = [
+        {
+            "refId": name,
+            "datasourceUid": o.datasource_uid,
+            "relativeTimeRange": {"from": 600, "to": 0},
+            "model": {"refId": name, "expr": query, "instant": True, "range": False},
+        }
+        for name, query in grafana_queries(alert, o).items()
     ]
     # As in Prometheus, every series that the query returns is an alert, even at 0.
-    firing = expr.TypeMath().ref_id("firing").expression("is_number($value)")
-    steps.append(alerting.Query("firing").datasource_uid("__expr__").model(firing))
-    # The SDK's own rule has the shape of Grafana's HTTP API, which differs from that of its files.
+    firing = {"refId": "firing", "type": "math", "expression": "is_number($value)"}
+    steps.append({"refId": "firing", "datasourceUid": "__expr__", "model": firing})
     return {
         "uid": f"{o.name}-{zlib.crc32(alert.name.encode()):08x}",
         "title": alert.name,
         "condition": "firing",
-        "data": json.loads(JSONEncoder().encode([step.build() for step in steps])),
+        "data": steps,
         "for": o.time(alert.hold_minutes),
         "noDataState": "OK",
         "execErrState": "Error",
@@ -96,3 +110,9 @@ def render(o: Options) -> dict[str, str]:
         name: HEADER + yaml.dump(document, Dumper=Dumper, sort_keys=False)
         for name, document in documents.items()
     }
+
+
+def write(folder: Path, o: Options) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in render(o).items():
+        (folder / name).write_text(text, encoding="utf-8")

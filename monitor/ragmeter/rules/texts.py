@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from grafana.rules.alerts import Alert, Figure
-from grafana.rules.options import Options
+from ragmeter.rules.alerts import Alert, Figure
+from ragmeter.rules.options import Options
 
 FORMATS = {"score": 'printf "%.2f"', "count": 'printf "%.0f"', "percent": "humanizePercentage"}
 FIELD = re.compile(r"\{(\w+)(?::(\w+)|\.(\w+))?\}")
@@ -31,7 +31,8 @@ def annotations(alert: Alert, o: Options, dialect: Dialect) -> dict[str, str]:
         return QUOTED_PIPELINE if name == "quoted_pipeline" else f"{{{{ $labels.{name} }}}}"
 
     variables = "&".join(
-        f"var-{label}={{{{ $labels.{label} | urlquery }}}}"
+        # `index` gives nothing for an absent label, where Grafana would write <no value>.
+        f'var-{label}={{{{ index $labels "{label}" | urlquery }}}}'
         for label in ["namespace", "job", "pipeline"]
         if label in alert.by
     )
