@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ragmeter.scoring import ngrams, overlap
-from ragmeter.scoring.ranking import average_precision, relevant_share
-from ragmeter.scoring.spelling import respell
+from ragmeter.metrics import overlap
+from ragmeter.metrics.text import ngrams
+from ragmeter.metrics.text.spelling import respell
+from ragmeter.model.ranking import average_precision, relevant_share
 from tests.corpora import make_events
 
 CORPORA = ("mtrag", "xquad-en", "xquad-de", "xquad-zh")

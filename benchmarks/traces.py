@@ -3,7 +3,7 @@
 import json
 import re
 
-from ragmeter.events.traces import otlp
+from ragmeter.decode.traces import otlp
 from tests.servers.collector import ShippedCollector
 from tests.servers.process import wait_for
 from tests.traces.client import tell, traced_app

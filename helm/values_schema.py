@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
+from ragmeter.metrics.registry import metrics
 from ragmeter.settings import Settings
 
 CHART = Path(__file__).parent / "ragmeter"
@@ -71,6 +72,9 @@ def _without_secrets_or_formats(node: Any) -> Any:
         return node
     if any(one.get("writeOnly") for one in (node, *node.get("anyOf", ()))):
         return SECRET
+    if node.get("format") == "metric":
+        names = [*metrics(), *(name for each in metrics().values() for name in each.other_names)]
+        return {"enum": names, "type": "string"}
     # Helm would hold Python's regular expressions to Go's syntax.
     kept = {key: value for key, value in node.items() if (key, value) != ("format", "regex")}
     return {key: _without_secrets_or_formats(value) for key, value in kept.items()}

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from ragmeter.demo.broker import EmbeddedBroker
+from ragmeter.app.demo.broker import EmbeddedBroker
 from tests.servers import kafka as kafka_server
 from tests.servers.collector import Collector
 from tests.servers.judge import ScriptedJudge

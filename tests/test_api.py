@@ -5,7 +5,7 @@ import os
 import pytest
 
 from ragmeter import InvalidEventError, Meter, SettingsError
-from ragmeter.scoring import scorer
+from ragmeter.metrics import overlap
 from tests.paths import ROOT
 from tests.ranked import by_ids
 
@@ -59,14 +59,14 @@ def test_a_bad_event_or_argument_is_named():
         Meter().score_many([by_ids("a"), {"retrieved_contexts": "text"}])
     with pytest.raises(SettingsError, match="did you mean id_based_average_precision"):
         Meter(["id_based_average"])
-    with pytest.raises(SettingsError, match=r"needs judge\.model"):
+    with pytest.raises(SettingsError, match=r"set judge\.model"):
         Meter(["context_precision"])
 
 
 def test_a_process_forked_while_another_thread_scores_can_score():
     answered = {"response": "at seven", "retrieved_contexts": ["It leaves at seven."]}
     child = multiprocessing.get_context("fork").Process(target=lambda: Meter().score(answered))
-    with scorer._overlap_turn(os.getpid()):
+    with overlap._turn(os.getpid()):
         child.start()
     child.join(60)
     child.kill()

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from docs import settings_page
-from ragmeter_exporters.prometheus.families import FAMILIES
+from ragmeter.metrics.registry import metrics
+from ragmeter_exporters.prometheus.families import FAMILIES, OF_EACH_SAMPLED
 from tests.paths import ROOT
 from tests.servers.monitor import RAGMETER
 
@@ -22,7 +23,9 @@ def test_the_settings_page_is_current():
 
 def test_the_series_page_lists_exactly_the_exported_series():
     rows = re.findall(r"^\| (`.*?) \|", EXPORTED, re.MULTILINE)
-    exported = {name + "_total" * (kind == "counter") for name, (kind, _) in FAMILIES.items()}
+    scorers = {metric.sampled_by for metric in metrics().values()} - {None}
+    families = FAMILIES | {f"{s}_{n}": f for s in scorers for n, f in OF_EACH_SAMPLED.items()}
+    exported = {name + "_total" * (kind == "counter") for name, (kind, _) in families.items()}
     assert set(re.findall(r"`(\w+)`", " ".join(rows))) == exported
 
 

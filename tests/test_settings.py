@@ -1,10 +1,16 @@
 import pytest
 
-from ragmeter import SettingsError, metrics
-from ragmeter.method import method_of
-from ragmeter.settings import Settings, load
+from ragmeter import SettingsError
+from ragmeter.metrics import registry
+from ragmeter.settings import Settings, read_layers
+from tests import metric_names as metrics
 
+ALL = registry.metrics()
 AP = metrics.ID_AP
+
+
+def load(file, flags=()):
+    return registry.settings_of(*read_layers(file, flags))
 
 
 @pytest.fixture
@@ -67,6 +73,9 @@ def test_values_as_people_type_them(monkeypatch, name, text, value):
         ("events: {mapping: {response: nope(a)}}", "events.mapping.response: expected a JMESPath"),
         ("kafka: {topic: a}\nkafka: {group_id: b}", "the key kafka is repeated\n  in"),
         ("kafka: [", "line 1"),
+        ("scoring: {metrics: [context_precison]}", "did you mean context_precision?"),
+        ("scoring: {thresholds: {overlap: {floor: 0.1}}}", "thresholds.overlap: unknown metric"),
+        ("scoring: {metrics: [context_precision]}", "cannot run; set judge.model"),
     ],
 )
 def test_a_wrong_setting_is_named(file, text, message):
@@ -99,7 +108,7 @@ def test_variables_keep_the_case_of_the_users_own_keys(monkeypatch):
     monkeypatch.setenv("RAGMETER_EVENTS__MAPPING__USER_INPUT", "request.Query")
     settings = load(None)
     assert list(settings.judge.labels) == ["tenantId"]
-    assert settings.scoring.thresholds_of(AP, "Support").floor == 0.2
+    assert settings.scoring.thresholds_of(ALL[AP], "Support").floor == 0.2
     assert settings.events.mapping == {"user_input": "request.Query"}
 
 
@@ -119,15 +128,15 @@ def test_the_variables_that_kubernetes_sets_are_not_settings(monkeypatch):
 def test_a_pipelines_thresholds_override_the_metrics():
     own = {"p": {"thresholds": {AP: {"floor": None}}}}
     scoring = Settings.of({"scoring": {"thresholds": {AP: {"pass_mark": 0.9}}, "pipelines": own}})
-    found = [scoring.scoring.thresholds_of(AP, pipeline) for pipeline in "pq"]
+    found = [scoring.scoring.thresholds_of(ALL[AP], pipeline) for pipeline in "pq"]
     assert [(t.pass_mark, t.floor) for t in found] == [(0.9, None), (0.9, 0.5)]
 
 
 @pytest.mark.parametrize(
     ("flag", "changed"),
     [
-        ("scoring.top_k=3", metrics.ALL),
-        ("scoring.pipelines.p.baseline=new reranker", metrics.ALL),
+        ("scoring.top_k=3", ALL),
+        ("scoring.pipelines.p.baseline=new reranker", ALL),
         ("scoring.pipelines.q.baseline=new reranker", ()),
         ("scoring.similarity.distance=jaro", [metrics.STRING_AP]),
         ("judge.model=other", metrics.JUDGED),
@@ -137,5 +146,5 @@ def test_a_pipelines_thresholds_override_the_metrics():
 )
 def test_only_a_new_way_of_scoring_starts_a_new_baseline(flag, changed):
     old, new = load(None), load(None, [flag])
-    differ = [m for m in metrics.ALL if method_of(old, m, "p") != method_of(new, m, "p")]
+    differ = [m for m in ALL if len({registry.method_of(s, ALL[m], "p") for s in (old, new)}) > 1]
     assert differ == list(changed)

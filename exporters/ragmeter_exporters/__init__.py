@@ -1,1 +1,1 @@
-"""Where results go: Prometheus, OpenTelemetry, Kafka topics and the terminal."""
+"""Where results go: Prometheus, OpenTelemetry and Kafka topics. Each is a `Sink`."""

@@ -2,25 +2,27 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooLargeError
 from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
 
-from ragmeter.events.event import Refusal
-from ragmeter.fields import MAX_RECORD_BYTES
-from ragmeter.scoring.result import Result, Score
+from ragmeter.model.event import Refusal
+from ragmeter.model.fields import MAX_RECORD_BYTES
+from ragmeter.model.observation import Sample
+from ragmeter.model.result import Result, Score
+from ragmeter.model.sink import Reading, Sink
 from ragmeter.settings.kafka import KafkaSettings
-from ragmeter.stream.closing import close
-from ragmeter.stream.connection import client_options
 
 log = logging.getLogger(__name__)
 
 BLOCKED_AFTER = 5
+CLOSE_SECONDS = 5
 # The producer retries some faults for ever, in silence. After this long it is replaced.
 ACKNOWLEDGE_DEADLINE = 60
 MAX_WAITING_VERDICTS = 20_000
@@ -49,8 +51,20 @@ class Record:
         return len(self.value) + len(self.key or b"") < before
 
 
-class Topics:
-    def __init__(self, settings: KafkaSettings) -> None:
+class Topics(Sink):
+    """Writes results and dead letters, to whichever of the two topics are set.
+
+    `client_options` says how to reach the brokers, and `close_client` ends a producer.
+    """
+
+    def __init__(
+        self,
+        settings: KafkaSettings,
+        client_options: Callable[[], dict[str, Any]],
+        close_client: Callable[[AIOKafkaProducer], Awaitable[None]],
+    ) -> None:
+        self._client_options = client_options
+        self._close_client = close_client
         self.blocked = False
         self.dropped = 0
         self._settings = settings
@@ -59,7 +73,7 @@ class Topics:
         self._flushing = asyncio.Lock()
         self._verdicts: list[Result] = []
 
-    async def publish(self, results: Iterable[Result], refusals: Iterable[Refusal] = ()) -> None:
+    async def store(self, results: Iterable[Result], refusals: Iterable[Refusal] = ()) -> None:
         """Returns when every record is acknowledged, however long that takes."""
         if records := [*self._results(results), *self._dead_letters(refusals)]:
             async with self._turn:
@@ -73,7 +87,10 @@ class Topics:
                     alarm.cancel()
                     self.blocked = False
 
-    def publish_later(self, judged: Result) -> None:
+    def add_sample(self, sample: Sample) -> None:
+        if not self._settings.results_topic:
+            return
+        judged = sample.result
         # Half of the room is kept for verdicts, which are paid for.
         if len(self._verdicts) < MAX_WAITING_VERDICTS / (1 if judged.scores else 2):
             self._verdicts.append(judged)
@@ -81,16 +98,29 @@ class Topics:
             self.dropped += 1
             log.warning("the results topic is behind, so a judged result is left out of it")
 
-    async def flush(self) -> None:
+    async def run(self) -> None:
+        while self._settings.results_topic:
+            await asyncio.sleep(0.25)
+            await asyncio.shield(self._flush())  # so that a stop lets it finish
+
+    async def close(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._flush(), CLOSE_SECONDS)
+        await self._disconnect()
+
+    def readings(self) -> Iterator[Reading]:
+        yield Reading("output_blocked", self.blocked)
+
+    async def _flush(self) -> None:
         """Publishes the judged results that are waiting."""
         async with self._flushing:
             waiting, self._verdicts = self._verdicts, []
-            await self.publish(waiting)
+            await self.store(waiting)
 
-    async def close(self) -> None:
+    async def _disconnect(self) -> None:
         producer, self._producer = self._producer, None
         if producer:
-            await close(producer)
+            await self._close_client(producer)
 
     def _block(self) -> None:
         self.blocked = True
@@ -128,7 +158,7 @@ class Topics:
             async with asyncio.timeout(ACKNOWLEDGE_DEADLINE):
                 if not self._producer:
                     self._producer = AIOKafkaProducer(
-                        **client_options(self._settings),
+                        **self._client_options(),
                         enable_idempotence=True,
                         max_request_size=2**31 - 1,  # the topic's own limit decides
                     )
@@ -141,7 +171,7 @@ class Topics:
                     del records[0]
         except (KafkaError, TimeoutError) as error:
             log.warning("could not write to an output topic", extra={"cause": repr(error)})
-            await self.close()
+            await self._disconnect()
             raise
 
 

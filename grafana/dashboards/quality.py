@@ -8,7 +8,8 @@ from grafana.dashboards import panels
 from grafana.dashboards.board import Board, any_of, firing_alerts, instance, variable
 from grafana.dashboards.panels import colored, dashed, graph, steps
 from grafana.dashboards.promql import across, increase, rate, ratio, scraped, select
-from ragmeter.metrics import ALL, FLOOR, GOOD
+from ragmeter.metrics.registry import metrics
+from ragmeter.model.metric import FLOOR, GOOD
 from ragmeter.rules.estimate import WINDOWS
 
 PIPELINE, METRIC = 'pipeline="$pipeline"', 'metric=~"$metric"'
@@ -141,8 +142,8 @@ def _first_screen(board: Board) -> None:
         scores.decimals(2)
         .text_mode(style.BigValueTextMode.VALUE_AND_NAME)
         .thresholds(steps("red", {FLOOR: "yellow", GOOD: "green"}))
-        .with_override(*colored([f"{metric}, below floor" for metric in ALL], "red"))
-        .with_override(*colored([f"{metric}, no floor" for metric in ALL], "blue")),
+        .with_override(*colored([f"{metric}, below floor" for metric in metrics()], "red"))
+        .with_override(*colored([f"{metric}, no floor" for metric in metrics()], "blue")),
         widths=(4, 20),
     )
     board.line(

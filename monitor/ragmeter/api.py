@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ragmeter.engine import Engine
-from ragmeter.events.event import Event, InvalidEventError, Refusal, Source
-from ragmeter.events.layouts import unfold
-from ragmeter.events.reader import Reader, events_of
-from ragmeter.fields import EventFields
-from ragmeter.judge.model import Client
-from ragmeter.scoring.result import Result, Score
-from ragmeter.scoring.scorer import Scored
-from ragmeter.scoring.strings import Similarity
-from ragmeter.scoring.workers import score_all
-from ragmeter.settings import Settings
+from ragmeter.decode.decoder import Decoder
+from ragmeter.decode.layouts import unfold
+from ragmeter.decode.rows import events_of
+from ragmeter.metrics.registry import settings_of
+from ragmeter.metrics.suite import Suite
+from ragmeter.metrics.workers import score_all
+from ragmeter.model import record
+from ragmeter.model.event import Event, InvalidEventError, Position, Refusal
+from ragmeter.model.fields import EventFields
+from ragmeter.model.result import Result, Score, Scored
 from ragmeter.settings.base import SettingsError
+from ragmeter.settings.hooks import Client, Hooks, Similarity
 from ragmeter.settings.scoring import Distance
 
 __all__ = ["EventFields", "InvalidEventError", "Meter", "Result", "Score", "SettingsError"]
@@ -28,6 +28,9 @@ Records = Iterable[Record] | Mapping[str, Any]
 
 class Meter:
     """Scores events, given as mappings with the fields of `EventFields` or their other names.
+
+    Every event gets every metric, with no sampling or budget. A bad event raises
+    `InvalidEventError`, and a bad argument `SettingsError`.
 
     `mapping` gives the JMESPath to each field in records of your own shape.
     `similarity` names a distance, or is your own function of a chunk and a reference context.
@@ -57,56 +60,57 @@ class Meter:
             "similarity": {**distance, "threshold": similarity_threshold},
             "golden_set": golden_set,
         }
-        settings = Settings.of(
+        settings = settings_of(
             {"scoring": scoring, "judge": {"model": "client" if client else None}},
             {"events": {"mapping": mapping or {}}},
             {"judge": {"model": judge} if isinstance(judge, str) else judge or {}},
         )
-        self._engine = Engine(settings, similarity if callable(similarity) else None, client)
-        self._reader = Reader(settings.events)
+        self._suite = Suite(settings, Hooks(similarity if callable(similarity) else None, client))
+        self._decoder = Decoder(settings.events)
 
     def score(self, event: Record) -> Result:
-        checked = [self._reader.event(event, Source(row=1))]
-        if self._engine.judge:
-            [(_, result)] = self._engine.results(checked)
-            return result
-        return self._engine.scorer.score(checked)[0][1]
+        score = self._suite.results if self._suite.sampled else self._suite.cheap.score
+        [(_, result)] = score([self._checked_one(event)])
+        return result
 
     def score_many(self, events: Records) -> list[Result]:
         """One result per event, in order. `InvalidEventError` names the first bad event."""
         checked = self._checked(events)
         # With a judge, a bad event must come to light before money is spent.
-        results = self._engine.results(list(checked) if self._engine.judge else checked)
+        results = self._suite.results(list(checked) if self._suite.sampled else checked)
         return [result for _, result in results]
 
     async def ascore(self, event: Record) -> Result:
-        checked = [self._reader.event(event, Source(row=1))]
-        scored = await asyncio.to_thread(self._engine.scorer.score, checked)
-        return (await self._judged(scored))[0]
+        scored = await asyncio.to_thread(self._suite.cheap.score, [self._checked_one(event)])
+        return (await self._completed(scored))[0]
 
     async def ascore_many(self, events: Records) -> list[Result]:
-        scored = score_all(self._engine.scorer, self._checked(events))
-        return await self._judged(await asyncio.to_thread(list, scored))
+        scored = score_all(self._suite.cheap, self._checked(events))
+        return await self._completed(await asyncio.to_thread(list, scored))
 
-    async def _judged(self, scored: list[Scored]) -> list[Result]:
-        results = [result for _, result in scored]
-        if judge := self._engine.judge:
-            remaining = enumerate(scored)
+    async def _completed(self, scored: list[Scored]) -> list[Result]:
+        remaining = enumerate(scored if self._suite.sampled else ())
 
-            async def work() -> None:
-                for index, (event, result) in remaining:
-                    results[index] = result.including((await judge.judge(event, result)).judged)
+        async def work() -> None:
+            for index, pair in remaining:
+                scored[index] = await self._suite.complete(pair)
 
-            await asyncio.gather(*(work() for _ in range(judge.settings.concurrency)))
-        return results
+        await asyncio.gather(*(work() for _ in range(self._suite.concurrency)))
+        return [result for _, result in scored]
+
+    def _checked_one(self, event: Record) -> Event:
+        decoded = self._decoder.decode(record.Record(Position(row=1), event))
+        if not isinstance(decoded, Event):
+            raise InvalidEventError("no_retrieval", "the record holds spans; use score_many")
+        return decoded
 
     def _checked(self, records: Any) -> Iterator[Event]:
         if hasattr(records, "columns") and hasattr(records, "to_dict"):
             records = records.to_dict("records")
         elif isinstance(records, Mapping):
-            records = unfold(records, self._reader.names)
-        rows = ((Source(row=row), record) for row, record in enumerate(records, 1))
-        for item in events_of(rows, self._reader):
+            records = unfold(records, self._decoder.names)
+        rows = ((Position(row=row), each) for row, each in enumerate(records, 1))
+        for item in events_of(rows, self._decoder):
             if isinstance(item, Refusal):
                 raise InvalidEventError(item.reason, f"event {item.source}: {item.message}")
             yield item

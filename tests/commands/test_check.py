@@ -8,11 +8,11 @@ import subprocess
 
 import pytest
 
-from ragmeter import metrics
 from ragmeter.app.checks.collector import check_collector
 from ragmeter.app.checks.judge import check_judge
 from ragmeter.app.checks.prometheus import _retention, check_prometheus
 from ragmeter.settings import Settings
+from tests import metric_names as metrics
 from tests.paths import ROOT
 from tests.servers.judge import Answer, verdicts
 from tests.servers.monitor import RAGMETER, Monitor

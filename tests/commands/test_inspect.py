@@ -8,9 +8,10 @@ import time
 import pytest
 
 from ragmeter.app.commands import inspect as command
+from ragmeter.decode.partition import StreamReader
 from ragmeter.settings import Settings
-from ragmeter.stream.diagnosis import reach
-from ragmeter.stream.recent import Recent
+from ragmeter.sources.kafka.diagnosis import reach
+from ragmeter.sources.kafka.recent import Recent
 from tests.ranked import by_ids
 from tests.servers.monitor import RAGMETER, Monitor
 from tests.servers.process import free_port, wait_for
@@ -151,7 +152,8 @@ def settings_of(broker, topic):
 
 async def ids_in(settings, **limits):
     recent = Recent(await reach(settings.kafka), "topic", 60, **limits)
-    return [e.event_id async for events, _ in recent.events(settings) for e in events], recent
+    read = StreamReader(settings.events).read
+    return [e.event_id async for each in recent.deliveries() for e in read(each)[0]], recent
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from grafana.dashboards.__main__ import FOLDERS, render
-from ragmeter.metrics import ALL
+from ragmeter.metrics.registry import metrics
 from tests.corpora import shared
 from tests.dashboards import linter
 from tests.dashboards.viewer import BOARDS, HEALTH, QUALITY, panels, variables
@@ -100,7 +100,7 @@ def test_no_users_value_reaches_markdown_or_html(board):
 def test_overrides_name_series_that_the_panel_draws(board):
     for panel in panels(board):
         legends = {target["legendFormat"] for target in panel["targets"]}
-        names = {legend.replace("{{metric}}", metric) for legend in legends for metric in ALL}
+        names = {legend.replace("{{metric}}", metric) for legend in legends for metric in metrics()}
         for override in panel["fieldConfig"]["overrides"]:
             assert set(override["matcher"]["options"]["names"]) <= names, panel["title"]
 

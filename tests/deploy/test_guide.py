@@ -10,9 +10,9 @@ import sys
 import pytest
 import yaml
 
-from ragmeter import metrics
-from ragmeter.demo.broker import EmbeddedBroker
+from ragmeter.app.demo.broker import EmbeddedBroker
 from ragmeter.settings import Settings
+from tests import metric_names as metrics
 from tests.deploy.chart import CHART, render
 from tests.paths import ROOT
 from tests.servers.kafka import EmbeddedClient

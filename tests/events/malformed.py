@@ -18,13 +18,13 @@ from collections import Counter
 
 import msgspec
 
-from ragmeter.events.event import Refusal
-from ragmeter.events.files import read_events, read_rows
-from ragmeter.scoring.golden import GoldenSet
-from ragmeter.scoring.scorer import Scorer
+from ragmeter.decode.partition import PartitionReader
+from ragmeter.metrics.golden.questions import GoldenSet
+from ragmeter.metrics.suite import Suite
+from ragmeter.model.event import Refusal
 from ragmeter.settings import Settings
 from ragmeter.settings.events import EventSettings
-from ragmeter.stream.records import PartitionReader
+from ragmeter.sources.files import read_events, read_rows
 from tests.events.test_files import FILES, SAVED
 from tests.traces import spans as traces
 
@@ -155,7 +155,7 @@ def damaged_file(rng):
 
 def fuzz(count, seed):
     """One input in five is a file."""
-    rng, scorer, tally, slowest = random.Random(seed), Scorer(Settings().scoring), Counter(), 0
+    rng, scorer, tally, slowest = random.Random(seed), Suite(Settings()).cheap, Counter(), 0
     settings = [EventSettings(trace_wait=5), EventSettings(trace_wait=5, mapping=MAPPING)]
     readers = list(map(PartitionReader, settings))
     for number in range(count):

@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ragmeter.events import cells
+from ragmeter.decode import cells
 
 texts = st.lists(st.text() | st.text("\\'\"/nxu0 ,\n\0é😀"), max_size=4)
 

@@ -5,13 +5,14 @@ import json
 import pytest
 
 from ragmeter import InvalidEventError, Meter
-from ragmeter.events.decode import parse_json, to_event
-from ragmeter.events.event import Source, Trace
-from ragmeter.fields import MAX_CHUNKS, MAX_NAME, MAX_RECORD_BYTES, MAX_TEXT
+from ragmeter.decode.events import to_event
+from ragmeter.decode.json_text import parse_json
+from ragmeter.model.event import Position, Trace
+from ragmeter.model.fields import MAX_CHUNKS, MAX_NAME, MAX_RECORD_BYTES, MAX_TEXT
 from tests.paths import CASES
 
 CASE_FILE = CASES / "events.jsonl"
-SOURCE = Source("topic", 1, 2)
+SOURCE = Position("topic", 1, 2)
 TRACE_ID, SPAN_ID = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
 NOON = 1_767_268_800
 
@@ -168,3 +169,8 @@ def test_what_is_not_json(data):
 )
 def test_wrong_types(fields):
     assert reason(event, **fields) == "wrong_type"
+
+
+def test_a_record_decodes_the_same_whatever_came_before():
+    record = {"event_id": "half \ud83d", "a key that is seen here first": 1}
+    assert event(**record) == event(**record)

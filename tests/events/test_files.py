@@ -13,11 +13,11 @@ import pytest
 from langchain_core.documents import Document
 
 from ragmeter import Meter
-from ragmeter.events.event import Refusal
-from ragmeter.events.files import read_events
-from ragmeter.scoring.scorer import Scorer
+from ragmeter.metrics.suite import Suite
+from ragmeter.model.event import Refusal
 from ragmeter.settings import Settings
 from ragmeter.settings.events import EventSettings
+from ragmeter.sources.files import read_events
 from tests.paths import CASES
 from tests.traces.spans import as_json, llm, retriever, span
 
@@ -106,7 +106,7 @@ SAVED = {
 def test_the_cases(path):
     events = read(path.read_bytes())
     assert brief(events) == CLEAN
-    results = [result for _, result in Scorer(Settings().scoring).score(events)]
+    results = [result for _, result in Suite(Settings()).cheap.score(events)]
     assert [r.scores for r in results] == [r.scores for r in Meter().score_many(ROWS)]
     assert [score.value for r in results for score in r.scores.values()] == [1, 0.5, 0]
 

@@ -10,10 +10,10 @@ from langchain_core.documents import Document
 from langchain_core.load import dumpd
 
 from ragmeter import InvalidEventError, Meter
-from ragmeter.events.decode import to_event
-from ragmeter.events.event import Source
+from ragmeter.decode.events import to_event
+from ragmeter.decode.partition import PartitionReader
+from ragmeter.model.event import Position
 from ragmeter.settings.events import EventSettings
-from ragmeter.stream.records import PartitionReader
 from tests.traces.spans import START, record
 
 NAN = float("nan")
@@ -25,7 +25,7 @@ JSON = json.dumps(PLAIN).encode()
 
 
 def event(fields):
-    return to_event(fields, Source(row=1))
+    return to_event(fields, Position(row=1))
 
 
 def read(value, headers=None, **settings):

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from ragmeter import Meter, SettingsError
-from ragmeter.events.decode import to_event
-from ragmeter.events.event import Source
-from ragmeter.events.files import read_rows
-from ragmeter.scoring.golden import GoldenSet
+from ragmeter.decode.events import to_event
+from ragmeter.metrics.golden.questions import GoldenSet
+from ragmeter.model.event import Position
+from ragmeter.sources.files import read_rows
 from tests.corpora import shared
 
 
@@ -23,7 +23,7 @@ def load(tmp_path):
 
 
 def references(golden_set, question, **fields):
-    event = to_event({"user_input": question, "contexts": [], **fields}, Source(row=1))
+    event = to_event({"user_input": question, "contexts": [], **fields}, Position(row=1))
     golden_set.complete(event)
     return event.reference, event.reference_contexts, event.reference_context_ids
 

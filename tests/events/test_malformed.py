@@ -10,8 +10,8 @@ import time
 import psutil
 import pytest
 
+from ragmeter.decode.partition import PartitionReader
 from ragmeter.settings.events import EventSettings
-from ragmeter.stream.records import PartitionReader
 from tests.events.malformed import SECRET, damaged_record
 from tests.paths import ROOT
 from tests.servers.monitor import Monitor

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from ragmeter_exporters.prometheus.slots import IDLE_SECONDS, Slots
+from ragmeter.model.slots import IDLE_SECONDS, Slots
 from tests.faults.traffic import copies, event
 from tests.servers.monitor import Monitor
 from tests.servers.process import get, wait_for

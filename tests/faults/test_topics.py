@@ -9,8 +9,9 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from ragmeter import Meter
-from ragmeter.events.event import Refusal, Source
+from ragmeter.model.event import Position, Refusal
 from ragmeter.settings.kafka import KafkaSettings
+from ragmeter.sources.kafka.internals import close
 from ragmeter_exporters import topics
 from tests.faults.traffic import copies, event
 from tests.servers.monitor import Monitor
@@ -100,13 +101,13 @@ def test_an_absent_output_topic_pauses_consumption_and_loses_nothing(apache_kafk
     assert copies(kafka, results) == dict.fromkeys(range(5_000), 1)
 
 
-async def test_an_absent_dead_letter_topic_repeats_no_result(apache_kafka, monkeypatch, caplog):
+async def test_an_absent_dead_letter_topic_repeats_no_result(apache_kafka, caplog):
     kafka, results, letters = apache_kafka, apache_kafka.topic(), uuid.uuid4().hex
     impatient = {"bootstrap_servers": kafka.address, "request_timeout_ms": 2_000}
-    monkeypatch.setattr(topics, "client_options", lambda _: impatient)
-    output = topics.Topics(KafkaSettings(results_topic=results, dead_letter_topic=letters))
-    refusal = Refusal(Source("t", 0, 1), "not_json", "not JSON", b"{")
-    publishing = asyncio.create_task(output.publish([Meter().score(event(7))], [refusal]))
+    settings = KafkaSettings(results_topic=results, dead_letter_topic=letters)
+    output = topics.Topics(settings, lambda: impatient, close)
+    refusal = Refusal(Position("t", 0, 1), "not_json", "not JSON", b"{")
+    publishing = asyncio.create_task(output.store([Meter().score(event(7))], [refusal]))
     await asyncio.to_thread(wait_for, lambda: "could not write" in caplog.text)
     kafka.topic(name=letters)
     await publishing

@@ -6,16 +6,18 @@ import math
 import random
 import selectors
 
-from ragmeter.events.decode import to_event
-from ragmeter.events.event import Source
-from ragmeter.judge.budget import now
+from ragmeter.decode.events import to_event
 from ragmeter.judge.model import JudgeError, Reply
-from ragmeter.judge.sampled import SampledJudge
-from ragmeter.scoring.scorer import Scorer
-from ragmeter.settings.judge import JudgeSettings
-from ragmeter.settings.scoring import ScoringSettings
+from ragmeter.metrics import judged
+from ragmeter.metrics.suite import Suite
+from ragmeter.model.event import Position
+from ragmeter.model.observation import Observation
+from ragmeter.sampling.budget import now
+from ragmeter.sampling.sampler import Sampler
+from ragmeter.settings import Settings
+from ragmeter.settings.hooks import Hooks
+from tests.metric_names import RELEVANCE
 
-RELEVANCE = "context_relevance"
 RUNNING = set()
 
 
@@ -65,16 +67,18 @@ class Provider:
 
 class Group:
     def __init__(self, replicas=1, seed=0, **settings):
-        self.settings = JudgeSettings(**{"price": {"input": 0, "output": 0}} | settings)
-        self.provider = Provider(self.settings.price)
+        judge = {"model": "simulated", "price": {"input": 0, "output": 0}} | settings
+        self.settings = Settings.of({"judge": judge, "scoring": {"metrics": [RELEVANCE]}})
+        self.provider = Provider(self.settings.judge.price)
         self.rng = random.Random(seed)
         self.samples, self.truths = [], []
-        self._scorer = Scorer(ScoringSettings(metrics=[RELEVANCE]))
+        self._scorer = Suite(self.settings, sampled=False).cheap
         self._seed, self._share = seed, 1 / replicas
         self.replicas = [self._replica() for _ in range(replicas)]
 
     def _replica(self):
-        judge = SampledJudge(self.provider, self.settings, self._scorer, self.samples.append)
+        scorer = judged.JudgedScorer(self.settings, Hooks(), [judged.RELEVANCE], self.provider)
+        judge = Sampler(scorer, self.samples.append)
         judge.budget.set_share(self._share)
         RUNNING.add(task := asyncio.create_task(judge.run()))
         task.add_done_callback(RUNNING.discard)
@@ -88,11 +92,10 @@ class Group:
         useful, number = not empty and self.rng.random() < quality, len(self.truths)
         chunks = [] if empty else [f"{'useful' if useful else 'other'} {number} " + "word " * 300]
         record = {"user_input": "q", "retrieved_contexts": chunks, "pipeline": pipeline, **fields}
-        event = to_event(record | {"event_id": f"{self._seed}-{number}"}, Source())
+        event = to_event(record | {"event_id": f"{self._seed}-{number}"}, Position())
         self.truths.append(useful)
         judge, _ = self.rng.choice(self.replicas)
-        if judge.eligible_metrics(event):
-            judge.offer(*self._scorer.score([event])[0], pipeline)
+        judge.offer(Observation(*self._scorer.score([event])[0], pipeline))
 
     async def traffic(self, seconds, per_second, event=dict):
         """Poisson arrivals. Both `per_second` and `event` are functions."""
@@ -103,12 +106,12 @@ class Group:
 
     def judged(self, pipeline=None):
         found = [sample for sample in self.samples if sample.outcome == "judged"]
-        return [sample for sample in found if pipeline in (None, sample.pipeline)]
+        return [sample for sample in found if pipeline in (None, sample.event.pipeline)]
 
     def estimate(self, weighted=True):
         """The sample's mean and its standard error."""
         pairs = [
-            (sample.weight if weighted else 1, sample.judgement.judged.scores[RELEVANCE].value)
+            (sample.weight if weighted else 1, sample.result.scores[RELEVANCE].value)
             for sample in self.judged()
         ]
         total = sum(w for w, _ in pairs)

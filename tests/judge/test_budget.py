@@ -8,8 +8,8 @@ from bisect import bisect_left
 
 import pytest
 
-from ragmeter.judge.budget import DAY, now
-from ragmeter.judge.sampler import fair_level
+from ragmeter.sampling.budget import DAY, now
+from ragmeter.sampling.shares import fair_level
 from tests.judge.simulation import Group, simulate
 
 PRICE = {"input": 2.5, "output": 10}
@@ -76,7 +76,7 @@ async def test_what_a_quiet_spell_saves_cannot_overspend_the_next_day():
     await asyncio.sleep(3 * DAY)
     await group.traffic(1.1 * DAY, lambda: 0.05)
     assert 0.95 < most_in_any_window(group.provider.bill, DAY) <= 1
-    assert group.replicas[0][0].budget.usd.unused == pytest.approx(3 * 0.96 - 0.04, abs=0.02)
+    assert group.replicas[0][0].budget.cost.unused == pytest.approx(3 * 0.96 - 0.04, abs=0.02)
 
 
 @simulated
@@ -105,7 +105,7 @@ async def test_a_call_dearer_than_the_allowance_fails_instead_of_waiting_for_eve
     group = Group(price=PRICE, usd_per_day=0.01, sample_rate=1)
     group.send()
     await asyncio.sleep(60)
-    assert group.samples[0].judgement.judged.skipped == {"context_relevance": "judge_over_budget"}
+    assert group.samples[0].result.skipped == {"context_relevance": "judge_over_budget"}
     assert "judge.usd_per_day" in caplog.text
 
 
@@ -151,8 +151,8 @@ async def test_a_fixed_rate_and_filters_pick_the_same_events_everywhere():
             group.send(labels={"tier": "free"})
             group.send(labels={"tier": "gold"}, pipeline="other")
             await asyncio.sleep(2)
-        assert {(s.weight, s.judgement.judged.sample_chance) for s in group.samples} == {(10, 0.1)}
-        picked.append({sample.judgement.event.event_id for sample in group.samples})
+        assert {(s.weight, s.result.sample_chance) for s in group.samples} == {(10, 0.1)}
+        picked.append({sample.event.event_id for sample in group.samples})
     assert picked[0] == picked[1]
     assert 70 < len(picked[0]) < 130
     assert all(int(event_id[2:]) % 3 == 0 for event_id in picked[0])
@@ -163,10 +163,10 @@ async def test_an_outage_pauses_the_judge_until_a_probe_succeeds():
     group = Group()
     group.provider.failure = lambda: "provider_error" if now() < 600 else None
     await group.traffic(600, lambda: 2)
-    assert group.replicas[0][0].judge.breaker.paused
+    assert group.replicas[0][0].scorer.breaker.paused
     assert len([time for time in group.provider.attempts if time > 60]) <= 3 * 540 / 15
     await group.traffic(120, lambda: 2)
-    assert not group.replicas[0][0].judge.breaker.paused
+    assert not group.replicas[0][0].scorer.breaker.paused
     assert len(group.judged()) > 30
 
 

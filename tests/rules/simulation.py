@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from ragmeter.scoring import overlap
-from ragmeter.scoring.ranking import average_precision, relevant_share
+from ragmeter.metrics import overlap
+from ragmeter.model.ranking import average_precision, relevant_share
 from ragmeter_exporters.prometheus.sums import JudgedSums, ScoreSums
 from tests.corpora import make_events
 from tests.rules.promtool import selector

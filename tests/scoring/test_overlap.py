@@ -14,9 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import overlap as benchmark
-from ragmeter.scoring import overlap
-from ragmeter.scoring.overlap import verdicts
-from ragmeter.scoring.spelling import respell
+from ragmeter.metrics import overlap
+from ragmeter.metrics.overlap import verdicts
+from ragmeter.metrics.text.spelling import respell
 
 # A short answer, a reworded answer, the chunk that they draw on, and another on the same topic.
 LANGUAGES = {
@@ -244,7 +244,7 @@ def test_another_process_and_threads_give_the_same_verdicts():
     cases = [(reworded, chunks, None) for _, reworded, *chunks in LANGUAGES.values()]
     expected = [verdicts(*case) for case in cases]
     script = (
-        "import json, sys; from ragmeter.scoring.overlap import verdicts;"
+        "import json, sys; from ragmeter.metrics.overlap import verdicts;"
         "print([verdicts(*case) for case in json.load(sys.stdin)])"
     )
     output = subprocess.check_output(

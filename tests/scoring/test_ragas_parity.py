@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.peer import SHARED_METRICS, ragas
 from ragmeter import Meter
-from ragmeter.scoring.strings import DISTANCES
+from ragmeter.metrics.similarity import DISTANCES
 from tests.corpora import make_events
 
 

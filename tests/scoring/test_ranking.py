@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ragmeter.scoring.ranking import average_precision, relevant_share
+from ragmeter.model.ranking import average_precision, relevant_share
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 hard = st.sampled_from([0, 1])

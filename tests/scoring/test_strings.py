@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ragmeter import Meter
-from ragmeter.scoring import strings
+from ragmeter.metrics import similarity as strings
 from ragmeter.settings.scoring import SimilaritySettings
 
 METRIC = "non_llm_context_precision_with_reference"

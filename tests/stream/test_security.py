@@ -10,11 +10,10 @@ import pytest
 from aiokafka import AIOKafkaClient
 from aiokafka.errors import KafkaError
 
-from ragmeter import settings
-from ragmeter.settings import Settings
+from ragmeter.settings import Settings, read_layers
 from ragmeter.settings.base import SettingsError
-from ragmeter.stream.connection import client_options
-from ragmeter.stream.diagnosis import diagnose
+from ragmeter.sources.kafka.connection import client_options
+from ragmeter.sources.kafka.diagnosis import diagnose
 from tests.servers.monitor import Monitor
 from tests.servers.process import free_port, get, wait_for
 from tests.servers.secure_kafka import PASSWORD, USER, SecureKafka
@@ -144,7 +143,7 @@ async def test_servers_that_are_not_brokers(broker, judge_server, monkeypatch):
     assert await diagnose(kafka_settings([closed, broker.address], {})) is None
     web = judge_server.url.removeprefix("http://")
     assert "as Kafka does" in await diagnose(kafka_settings(web, {"tls": TRUST}))
-    monkeypatch.setattr("ragmeter.stream.diagnosis.DEADLINE", 0.2)
+    monkeypatch.setattr("ragmeter.sources.kafka.diagnosis.DEADLINE", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         address = f"127.0.0.1:{mute.getsockname()[1]}"
         assert "does not answer within" in await diagnose(kafka_settings(address, {}))
@@ -207,7 +206,7 @@ async def test_an_expired_certificate():
 def test_a_password_from_the_environment_stays_as_typed_and_hidden(monkeypatch, typed):
     monkeypatch.setenv("RAGMETER_KAFKA__SASL__USERNAME", "007")
     monkeypatch.setenv("RAGMETER_KAFKA__SASL__PASSWORD", typed)
-    kafka = settings.load(None).kafka
+    kafka = Settings.of(*read_layers(None)).kafka
     options = client_options(kafka)
     assert options["sasl_plain_username"] == "007"
     assert options["sasl_plain_password"] == typed.rstrip()

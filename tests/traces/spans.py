@@ -4,9 +4,11 @@ import base64
 import json
 import time
 
-from aiokafka import ConsumerRecord
 from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+from ragmeter.model.event import Position
+from ragmeter.model.record import Record
 
 KIND = "openinference.span.kind"
 START = int(time.time()) - 600
@@ -82,5 +84,4 @@ def as_protobuf(spans, scope="app"):
 
 def record(value, offset=0, second=0, headers=None):
     pairs = [(name, text.encode()) for name, text in (headers or {}).items()]
-    milliseconds = int((START + second) * 1000)
-    return ConsumerRecord("t", 0, offset, milliseconds, 0, None, value, None, 0, 0, pairs)
+    return Record(Position("t", 0, offset), value, START + second, headers=pairs)

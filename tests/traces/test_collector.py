@@ -6,8 +6,8 @@ import random
 
 import pytest
 
+from ragmeter.decode.partition import PartitionReader
 from ragmeter.settings.events import EventSettings
-from ragmeter.stream.records import PartitionReader
 from tests.servers.collector import ShippedCollector, attributes
 from tests.servers.process import wait_for
 from tests.traces.spans import as_json, export, key_values, llm, record, reranker, retriever, span

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from ragmeter.events.files import read_events
-from ragmeter.metrics import OVERLAP
-from ragmeter.scoring.scorer import Scorer
+from ragmeter.decode.partition import PartitionReader
+from ragmeter.metrics.suite import Suite
 from ragmeter.settings import Settings
-from ragmeter.stream.records import PartitionReader
+from ragmeter.sources.files import read_events
 from tests.commands.test_check import Check
 from tests.corpora import shared
+from tests.metric_names import OVERLAP
 from tests.traces.spans import (
     KIND,
     START,
@@ -183,7 +183,7 @@ FULL = {"droppedAttributesCount": 3}
 )
 def test_what_is_missing_has_its_own_reason(events, retrieval, fields, answer, reason):
     found = events(span(2, 1, (1, 2), retrieval, **fields), span(3, 1, (3, 4), llm(answer)), ROOT)
-    ((event, result),) = Scorer(SETTINGS.scoring).score(found)
+    ((event, result),) = Suite(SETTINGS).cheap.score(found)
     assert (result.scores, result.skipped[OVERLAP], event.retrieved_nothing) == ({}, reason, False)
 
 
@@ -262,9 +262,7 @@ def test_a_span_without_ids_is_refused_and_costs_no_other():
 
 def test_a_trace_that_a_real_service_saved():
     with shared("data/samples/otlp_langchain_rag.json").open("rb") as file:
-        ((event, result),) = Scorer(SETTINGS.scoring).score(
-            [*read_events(file, "", SETTINGS.events)]
-        )
+        ((event, result),) = Suite(SETTINGS).cheap.score([*read_events(file, "", SETTINGS.events)])
     assert event.user_input == "what was meta's revenue in Q4 2023"
     assert event.response.endswith("was $40.1 billion.")
     assert event.trace.trace_id == "b47d761fe79be88aee41342cdd527268"

@@ -7,8 +7,8 @@ import tracemalloc
 import pytest
 
 from ragmeter import Meter
+from ragmeter.decode.partition import PartitionReader
 from ragmeter.settings.events import EventSettings
-from ragmeter.stream.records import PartitionReader
 from tests.servers.monitor import Monitor
 from tests.servers.process import wait_for
 from tests.traces.spans import (
@@ -158,7 +158,9 @@ def test_restarts_lose_nothing_and_repeat_nothing(megabytes):
 
     for seed in range(25):
         records = traffic(rng := random.Random(seed))
-        wanted = [r.offset for r in records if b"Spans" not in r.value or b"RETRIEVER" in r.value]
+        wanted = [
+            r.position.offset for r in records if b"Spans" not in r.value or b"RETRIEVER" in r.value
+        ]
         assert outcomes(records, rng, 0) == outcomes(records, rng, 0.15) == wanted, seed
 
 

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ragmeter.scoring.result import Result
+from ragmeter.model.observation import OTHER
+from ragmeter.model.result import Result
+from ragmeter.model.slots import Slots
 from ragmeter_exporters.prometheus.families import Scrape
-from ragmeter_exporters.prometheus.slots import Slots
 
-OTHER = "_other"
 MAX_VALUE_LENGTH = 200
 
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 from prometheus_client import Metric
 from prometheus_client.samples import Exemplar
 
-from ragmeter.scoring.result import ROUNDING
+from ragmeter.model.result import ROUNDING
 
 FAMILIES = {
     "score": ("histogram", "Scores; for judged metrics, the unweighted sample."),
@@ -37,8 +37,6 @@ FAMILIES = {
     "golden_set_ok": ("gauge", "0 while the golden set's file is broken."),
     "golden_matches": ("counter", "Events whose question is in the golden set."),
     "build_info": ("gauge", "The running version."),
-    "judge_events": ("counter", "Sampled events by outcome."),
-    "judge_sample_ratio": ("gauge", "The current chance of being sampled."),
     "judge_calls": ("counter", "Requests to the judge, retries included."),
     "judge_failures": ("counter", "Requests that gave no verdict, by cause."),
     "judge_call_duration_seconds": ("histogram", "Time per request to the judge."),
@@ -51,6 +49,17 @@ FAMILIES = {
     "judge_unpublished": ("counter", "Judged results that the results topic had no room for."),
     "judge_paused": ("gauge", "1 while the judge's provider is down."),
 }
+# Every sampled scorer has these, under its own name, as in judge_events.
+OF_EACH_SAMPLED = {
+    "events": ("counter", "Sampled events by outcome."),
+    "sample_ratio": ("gauge", "The current chance of being sampled."),
+}
+
+
+class Families(dict[str, Metric]):
+    def __missing__(self, name: str) -> Metric:
+        kind, text = FAMILIES.get(name) or OF_EACH_SAMPLED[name.partition("_")[2]]
+        return self.setdefault(name, Metric(f"ragmeter_{name}", text, kind))
 
 
 class Histogram:
@@ -76,12 +85,10 @@ class Scrape:
 
     def __init__(self, others: Sequence[Metric] = ()) -> None:
         self._others = others
-        self._families = {
-            name: Metric(f"ragmeter_{name}", text, kind) for name, (kind, text) in FAMILIES.items()
-        }
+        self._families = Families()
 
     def collect(self) -> Iterator[Metric]:
-        yield from (family for family in self._families.values() if family.samples)
+        yield from self._families.values()
         yield from self._others
 
     def add(self, name: str, value: float, /, **labels: str) -> None:

@@ -1,15 +1,15 @@
-"""The judge's calls and budget."""
+"""The judge's calls."""
 
 from collections import Counter
 
-from ragmeter.judge.calls import Ledger
-from ragmeter.judge.sampled import SampledJudge
+from ragmeter.model.observation import Sample
+from ragmeter.model.sink import Sink
 from ragmeter_exporters.prometheus.families import Histogram, Scrape
 
 DURATION_EDGES = (0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60)
 
 
-class JudgeSeries:
+class JudgeSeries(Sink):
     def __init__(self) -> None:
         self._durations = Histogram(DURATION_EDGES)
         self._failures = Counter[str]()
@@ -17,8 +17,11 @@ class JudgeSeries:
         self._usd = 0.0
         self._cache_hits = 0
 
-    def add(self, ledger: Ledger) -> None:
-        self._usd += ledger.usd
+    def add_sample(self, sample: Sample) -> None:
+        if sample.scorer != "judge":
+            return
+        ledger = sample.ledger
+        self._usd += ledger.cost
         self._cache_hits += ledger.cache_hits
         for call in ledger.calls:
             self._durations.observe((call.end_ns - call.start_ns) / 1e9)
@@ -27,16 +30,10 @@ class JudgeSeries:
             for kind, count in zip(self._tokens, call.tokens or (), strict=False):
                 self._tokens[kind] += count
 
-    def report(self, scrape: Scrape, judge: SampledJudge) -> None:
+    def report(self, scrape: Scrape) -> None:
         scrape.add("judge_calls", sum(self._durations.counts))
         scrape.add_histogram("judge_call_duration_seconds", self._durations)
         scrape.add_each("judge_failures", self._failures, "cause")
         scrape.add_each("judge_tokens", self._tokens, "type")
         scrape.add("judge_spend_usd", self._usd)
         scrape.add("judge_cache_hits", self._cache_hits)
-        scrape.add("judge_paused", judge.judge.breaker.paused)
-        scrape.add("judge_budget_events_per_minute", judge.budget.events.limit)
-        scrape.add("judge_budget_usd_per_day", judge.budget.usd.limit)
-        for unit, allowance in (("events", judge.budget.events), ("usd", judge.budget.usd)):
-            allowance.balance()  # brings it up to date
-            scrape.add("judge_unused_allowance", allowance.unused, unit=unit)

@@ -1,14 +1,12 @@
 """What is counted for one pipeline, and for each of its metrics."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 
-from ragmeter import metrics
-from ragmeter.method import method_of
-from ragmeter.metrics import MetricName
-from ragmeter.scoring.ranking import relevant_share
-from ragmeter.scoring.result import Score
+from ragmeter.model.metric import Metric
+from ragmeter.model.ranking import relevant_share
+from ragmeter.model.result import Score
 from ragmeter.settings import Settings
 from ragmeter_exporters.prometheus.families import Histogram, Scrape
 from ragmeter_exporters.prometheus.sums import JudgedSums, ScoreSums
@@ -17,13 +15,16 @@ EDGES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 RANKS = 10
 MEASURES = ("score", "relevant_share")
 
+MethodOf = Callable[[Metric, str], str]
+"""The `method` label of a metric in a pipeline."""
+
 
 class MetricSeries:
-    def __init__(self, settings: Settings, metric: MetricName, pipeline: str) -> None:
+    def __init__(self, settings: Settings, metric: Metric, pipeline: str, method: str) -> None:
         self.histogram = Histogram(EDGES)
-        self._labels = {"metric": metric, "pipeline": pipeline}
+        self._labels = {"metric": metric.name, "pipeline": pipeline}
         self._metric = metric
-        self._method = method_of(settings, metric, pipeline)
+        self._method = method
         thresholds = settings.scoring.thresholds_of(metric, pipeline)
         self._thresholds = thresholds.model_dump(exclude_none=True)
         self._marks = [0.0, 0.0]
@@ -63,11 +64,10 @@ class MetricSeries:
         if "pass_mark" in self._thresholds:
             failed, passed = self._marks
             scrape.add_each("marks", {"passed": passed, "failed": failed}, "mark", **labels)
-        judged = self._metric in metrics.JUDGED
+        judged = self._metric.sampled_by
         name = "judged_sums" if judged else "score_sums"
         all_sums: Sequence[ScoreSums | JudgedSums] = self._judged_sums if judged else self._sums
-        # Set precision is itself a share of relevant chunks, and its ranks are those of id AP.
-        ranked = self._metric != metrics.ID_PRECISION
+        ranked = self._metric.ranked
         for measure, sums in zip(MEASURES if ranked else MEASURES[:1], all_sums, strict=False):
             terms = {term.name: getattr(sums, term.name) for term in fields(sums)}
             scrape.add_each(name, terms, "term", **labels, measure=measure, method=self._method)
@@ -84,17 +84,27 @@ def _measures(score: Score | None) -> tuple[float, float]:
 class PipelineSeries(dict[str, MetricSeries]):
     """A metric's series appear with its first score."""
 
-    def __init__(self, settings: Settings, name: str) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        metrics: Mapping[str, Metric],
+        method_of: MethodOf,
+        sampled: Sequence[str],
+        name: str,
+    ) -> None:
         self._settings = settings
+        self._metrics = metrics
+        self._method_of = method_of
         self.name = name
         self.events = {"scored": 0, "unscorable": 0}
         self.skips = Counter[tuple[str, str]]()
         self.empty = self.late = self.golden = 0
-        self.sampled = {"judged": 0, "failed": 0, "shed": 0}
-        self.sample_chance: float | None = None
+        self.sampled = {scorer: {"judged": 0, "failed": 0, "shed": 0} for scorer in sampled}
 
-    def __missing__(self, metric: MetricName) -> MetricSeries:
-        return self.setdefault(metric, MetricSeries(self._settings, metric, self.name))
+    def __missing__(self, name: str) -> MetricSeries:
+        metric = self._metrics[name]
+        method = self._method_of(metric, self.name)
+        return self.setdefault(name, MetricSeries(self._settings, metric, self.name, method))
 
     def report(self, scrape: Scrape) -> None:
         scrape.add_each("events", self.events, "outcome", pipeline=self.name)
@@ -102,10 +112,8 @@ class PipelineSeries(dict[str, MetricSeries]):
         scrape.add("late_events", self.late, pipeline=self.name)
         if self._settings.scoring.golden_set:
             scrape.add("golden_matches", self.golden, pipeline=self.name)
-        if self.sample_chance is not None:
-            scrape.add("judge_sample_ratio", self.sample_chance, pipeline=self.name)
-        if self._settings.judge.model:
-            scrape.add_each("judge_events", self.sampled, "outcome", pipeline=self.name)
+        for scorer, outcomes in self.sampled.items():
+            scrape.add_each(f"{scorer}_events", outcomes, "outcome", pipeline=self.name)
         for (metric, reason), count in self.skips.items():
             scrape.add("skips", count, metric=metric, pipeline=self.name, reason=reason)
         for series in self.values():

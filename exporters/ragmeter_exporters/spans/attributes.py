@@ -4,10 +4,9 @@ import json
 from itertools import zip_longest
 from typing import Any
 
-from ragmeter import metrics
-from ragmeter.events.event import Event
-from ragmeter.judge.calls import Call
-from ragmeter.scoring.result import Result, Score
+from ragmeter.model.event import Event
+from ragmeter.model.observation import Call
+from ragmeter.model.result import Result, Score
 
 EVALUATION_EVENT = "gen_ai.evaluation.result"
 PROVIDERS = {"gemini": "gcp.gemini", "vertex_ai": "gcp.vertex_ai", "bedrock": "aws.bedrock"}
@@ -52,7 +51,7 @@ def of_evaluator(event: Event, result: Result, include_text: bool) -> Attributes
             "score": score.value,
             "label": LABELS[score.passed],
             "explanation": _explanation(score, include_text),
-            "annotator_kind": "LLM" if metric in metrics.JUDGED else "CODE",
+            "annotator_kind": "CODE" if score.reasons is None else "LLM",
             "metadata": json.dumps({"verdicts": score.verdicts[:MAX_CHUNKS]}),
         }
         attributes |= {f"evaluations.{index}.evaluation.{k}": v for k, v in evaluation.items()}

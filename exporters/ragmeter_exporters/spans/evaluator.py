@@ -1,10 +1,12 @@
 """One evaluator span per event, up to a cap that keeps the judged and the worst."""
 
+import asyncio
 import heapq
 import os
+import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -14,16 +16,17 @@ from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 
-from ragmeter.events.event import Event
-from ragmeter.events.traces.otlp import OWN_SCOPE
-from ragmeter.judge.calls import Call
-from ragmeter.scoring.result import Result
+from ragmeter.model.event import OWN_SCOPE, Refusal
+from ragmeter.model.metric import Metric
+from ragmeter.model.observation import Call, Observation, Sample
+from ragmeter.model.sink import Reading, Sink
 from ragmeter.settings.outputs import SpanSettings
 from ragmeter_exporters.spans import attributes
 from ragmeter_exporters.spans.otlp import CountingExporter
 
 OUTCOMES = ("exported", "over_cap", "queue_full", "export_failed")
 QUEUE_SIZE = 2_048
+CLOSE_SECONDS = 5
 # Spans with text are a hundred times as large.
 EXPORT_SIZE = {False: 128, True: 8}
 
@@ -31,24 +34,23 @@ EXPORT_SIZE = {False: 128, True: 8}
 class Candidate(NamedTuple):
     interest: float
     arrival: int
-    event: Event
-    result: Result
-    calls: Sequence[Call]
-    late: bool
+    observation: Observation
     time_ns: int
 
 
-class EvaluatorSpans:
-    """Call `flush` once a second. `on_span` gets the ids of each span that is queued for export."""
+class EvaluatorSpans(Sink):
+    """`on_span` gets the trace id and span id of each timely span that is queued for export."""
 
     def __init__(
         self,
         settings: SpanSettings,
+        metrics: Mapping[str, Metric],
         exporter: SpanExporter,
-        on_span: Callable[[Result, str, str], None],
+        on_span: Callable[[Observation, str, str], None],
     ) -> None:
         self.outcomes = Counter(dict.fromkeys(OUTCOMES, 0))
         self._settings = settings
+        self._metrics = metrics
         self._on_span = on_span
         self._candidates: list[Candidate] = []
         self._arrivals = self._queued = 0
@@ -67,14 +69,36 @@ class EvaluatorSpans:
         )
         self._tracer = self._provider.get_tracer(OWN_SCOPE)
 
-    def offer(
-        self, event: Event, result: Result, calls: Sequence[Call] | None = None, late: bool = False
-    ) -> None:
-        """`calls` is given for an event that went to the judge."""
-        if calls is not None:
+    def add(self, observations: Sequence[Observation], refusals: Sequence[Refusal]) -> None:
+        for observation in observations:
+            self._offer(observation)
+
+    def add_sample(self, sample: Sample) -> None:
+        self._offer(sample.observation)
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            self._flush()
+
+    async def close(self) -> None:
+        self._flush()
+        # A daemon, so that a dead collector cannot hold up the exit.
+        export = threading.Thread(target=self._provider.shutdown, daemon=True)
+        export.start()
+        await asyncio.to_thread(export.join, CLOSE_SECONDS)
+
+    def readings(self) -> Iterator[Reading]:
+        return (Reading("spans", n, {"outcome": outcome}) for outcome, n in self.outcomes.items())
+
+    def _offer(self, observation: Observation) -> None:
+        if observation.pending:  # a sampled event's span waits for its verdicts
+            return
+        scores = observation.result.scores.values()
+        if observation.calls or any(score.reasons for score in scores):
             interest = 1.0
-        elif scores := result.scores:
-            interest = -sum([score.value for score in scores.values()]) / len(scores) - 2 * late
+        elif scores:
+            interest = -sum([score.value for score in scores]) / len(scores) - 2 * observation.late
         else:
             interest = -4.0
         full = len(self._candidates) >= self._settings.per_second
@@ -83,25 +107,22 @@ class EvaluatorSpans:
             if interest <= self._candidates[0].interest:
                 return
         self._arrivals += 1
-        new = Candidate(interest, self._arrivals, event, result, calls or (), late, time.time_ns())
+        new = Candidate(interest, self._arrivals, observation, time.time_ns())
         (heapq.heapreplace if full else heapq.heappush)(self._candidates, new)
 
-    def flush(self) -> None:
+    def _flush(self) -> None:
         candidates, self._candidates = self._candidates, []
         for candidate in sorted(candidates, reverse=True):
             # The SDK would drop spans from a full queue without a count.
             pending = self._queued - self.outcomes["exported"] - self.outcomes["export_failed"]
-            if pending + 1 + len(candidate.calls) > self._queue_size:
-                self.outcomes["queue_full"] += 1 + len(candidate.calls)
+            if pending + (spans := 1 + len(candidate.observation.calls)) > self._queue_size:
+                self.outcomes["queue_full"] += spans
             else:
                 self._emit(candidate)
 
-    def shutdown(self) -> None:
-        """Blocks while the queue is exported."""
-        self._provider.shutdown()
-
     def _emit(self, candidate: Candidate) -> None:
-        event, result, include_text = candidate.event, candidate.result, self._settings.include_text
+        observation, include_text = candidate.observation, self._settings.include_text
+        event, result = observation.event, observation.result
         links = []
         if request := event.trace:
             ids = int(request.trace_id, 16), int(request.span_id, 16)
@@ -112,23 +133,27 @@ class EvaluatorSpans:
             context=Context(),
             links=links,
             attributes=attributes.of_evaluator(event, result, include_text),
-            start_time=min([candidate.time_ns, *(call.start_ns for call in candidate.calls)]),
+            start_time=min([candidate.time_ns, *(call.start_ns for call in observation.calls)]),
         )
         context = span.get_span_context()
         if not context.trace_flags.sampled:  # by OTEL_TRACES_SAMPLER
             return
         evaluations = [
             *(attributes.of_evaluation(*scored, include_text) for scored in result.scores.items()),
-            *(attributes.of_failed_evaluation(*each) for each in result.judge_failures().items()),
+            *(
+                attributes.of_failed_evaluation(metric, skip)
+                for metric, skip in result.skipped.items()
+                if self._metrics[metric].is_failure(skip)
+            ),
         ]
         for evaluation in evaluations:
             span.add_event(attributes.EVALUATION_EVENT, evaluation, candidate.time_ns)
-        for call in candidate.calls:
+        for call in observation.calls:
             self._emit_call(call, span)
         span.end(candidate.time_ns)
         self._queued += 1
-        if not candidate.late:
-            self._on_span(result, f"{context.trace_id:032x}", f"{context.span_id:016x}")
+        if not observation.late:
+            self._on_span(observation, f"{context.trace_id:032x}", f"{context.span_id:016x}")
 
     def _emit_call(self, call: Call, parent: trace.Span) -> None:
         span = self._tracer.start_span(

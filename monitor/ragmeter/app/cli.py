@@ -117,6 +117,6 @@ def schema() -> None:
     """Print the JSON Schema of an event."""
     import json
 
-    from ragmeter.fields import json_schema
+    from ragmeter.model.fields import json_schema
 
     click.echo(json.dumps(json_schema(), indent=2))

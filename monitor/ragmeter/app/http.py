@@ -3,32 +3,36 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from typing import NamedTuple
 
 from aiohttp import web
 from prometheus_client.exposition import choose_encoder
 
 from ragmeter.settings.base import SettingsError
 from ragmeter.settings.outputs import HttpSettings
-from ragmeter.stream.status import StreamStatus
 from ragmeter_exporters.prometheus.families import Scrape
 
 
+class Pages(NamedTuple):
+    scrape: Callable[[], Scrape]
+    alive: Callable[[], bool]
+    ready: Callable[[], bool]
+
+
 @asynccontextmanager
-async def serve(
-    settings: HttpSettings, status: StreamStatus, scrape: Callable[[], Scrape]
-) -> AsyncIterator[int]:
+async def serve(settings: HttpSettings, pages: Pages) -> AsyncIterator[int]:
     """Gives the port."""
 
     async def metrics(request: web.Request) -> web.Response:
         encode, content_type = choose_encoder(request.headers.get("Accept", ""))
-        body = await asyncio.to_thread(encode, scrape())
+        body = await asyncio.to_thread(encode, pages.scrape())
         return web.Response(body=body, headers={"Content-Type": content_type})
 
     async def healthz(_: web.Request) -> web.Response:
-        return _probe(status.alive, "scoring is stuck")
+        return _probe(pages.alive(), "scoring is stuck")
 
     async def readyz(_: web.Request) -> web.Response:
-        return _probe(status.ready, "not in the consumer group")
+        return _probe(pages.ready(), "not in the consumer group")
 
     app = web.Application()
     app.add_routes(web.get(f"/{page.__name__}", page) for page in (metrics, healthz, readyz))

@@ -36,11 +36,12 @@ def with_settings(command: F) -> F:
 def load_settings(
     config: Path | None, assignments: tuple[str, ...], json: bool = False
 ) -> "Settings":
-    from ragmeter import settings
     from ragmeter.app import logs
+    from ragmeter.metrics.registry import settings_of
+    from ragmeter.settings import read_layers
 
     logs.configure(json)
-    return settings.load(config, assignments)
+    return settings_of(*read_layers(config, assignments))
 
 
 def seconds(_: click.Context, __: click.Parameter, text: str) -> float:
@@ -53,12 +54,10 @@ def seconds(_: click.Context, __: click.Parameter, text: str) -> float:
 
 
 def metric_name(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
-    from pydantic import TypeAdapter, ValidationError
-
-    from ragmeter.settings.base import SettingsError
-    from ragmeter.settings.scoring import Metric
+    from ragmeter.metrics import registry
+    from ragmeter.settings.scoring import metric_named
 
     try:
-        return TypeAdapter[str | None](Metric | None).validate_python(name)
-    except ValidationError as error:
-        raise click.BadParameter(str(SettingsError.of(error))) from None
+        return None if name is None else metric_named(name, registry.metrics().values()).name
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None

@@ -7,11 +7,10 @@ import asyncio
 import time
 
 import click
-from aiokafka.errors import KafkaError
 
 from ragmeter.app import logs
+from ragmeter.app.demo.traffic import send_traffic
 from ragmeter.app.options import seconds
-from ragmeter.demo.traffic import send_traffic
 from ragmeter.settings import Settings
 from ragmeter.settings.base import SettingsError
 
@@ -35,8 +34,8 @@ def main(broker: str, topic: str, healthy: float, bad: float, rate: int) -> None
         asyncio.run(send_traffic(kafka, degraded, rate))
     except SettingsError as error:
         raise click.UsageError(str(error)) from None
-    except KafkaError as error:
-        raise click.ClickException(f"cannot send to {topic} at {broker}: {error}") from None
+    except OSError as error:
+        raise click.ClickException(str(error)) from None
 
 
 if __name__ == "__main__":

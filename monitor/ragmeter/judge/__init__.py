@@ -1,1 +1,1 @@
-"""Verdicts from a language model, on a sample and within a budget."""
+"""Verdicts from a language model."""

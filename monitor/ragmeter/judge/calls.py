@@ -4,15 +4,15 @@ import asyncio
 import hashlib
 import logging
 import time
-from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_random_exponential
 
-from ragmeter.judge.budget import Allowance, now
 from ragmeter.judge.model import ASSUMED_PRICE, TRANSIENT, JudgeError, Model, Request
 from ragmeter.judge.reply import Verdict, read_verdicts
+from ragmeter.model.observation import Call, Ledger
+from ragmeter.sampling.budget import Allowance, OverBudgetError, now
 from ragmeter.settings.judge import JudgeSettings
 
 log = logging.getLogger(__name__)
@@ -25,40 +25,14 @@ TOKENS_PER_VERDICT = 200
 FRAMING_TOKENS = 100
 
 
-@dataclass
-class Call:
-    """One request to the model."""
-
-    provider: str
-    model: str
-    start_ns: int = field(default_factory=time.time_ns)
-    end_ns: int = 0
-    tokens: tuple[int, int] | None = None
-    usd: float = 0.0
-    failure: str | None = None
-
-
-@dataclass
-class Ledger:
-    """The calls made for one event."""
-
-    calls: list[Call] = field(default_factory=list)
-    cache_hits: int = 0
-    failure: str | None = None
-    """Once one chunk has no verdict, the event's other calls are not worth starting."""
-
-    @property
-    def usd(self) -> float:
-        return sum(call.usd for call in self.calls)
-
-
 class Caller:
-    def __init__(self, model: Model, settings: JudgeSettings, usd: Allowance | None) -> None:
+    """Gets the verdicts for requests to one model, and notes every call in the event's ledger."""
+
+    def __init__(self, model: Model, settings: JudgeSettings) -> None:
         self.model = model
         self.quiet_until = 0.0
         """The end of the provider's latest Retry-After, which holds for every call."""
         self._settings = settings
-        self._usd = usd
         self.price = model.price or ASSUMED_PRICE
         # A caller has one model, so a key need only cover the prompt and the content.
         self._cache = LRUCache[bytes, list[Verdict]](CACHED_VERDICTS, getsizeof=len)
@@ -66,14 +40,17 @@ class Caller:
         # The Python API can be called from one event loop after another.
         self._slots = WeakValueDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore]()
 
-    async def verdicts(self, request: Request, ledger: Ledger) -> list[Verdict]:
+    async def verdicts(
+        self, request: Request, ledger: Ledger, usd: Allowance | None = None
+    ) -> list[Verdict]:
+        """Raises a `JudgeError`. With an allowance, each call first reserves its greatest cost."""
         key = hashlib.blake2b(repr(request.messages).encode(), digest_size=16).digest()
         async with self._in_flight.setdefault(key, asyncio.Lock()):
             if cached := self._cache.get(key):
                 ledger.cache_hits += 1
                 return cached
             try:
-                verdicts = await self._with_room_to_reason(request, ledger)
+                verdicts = await self._with_room_to_reason(request, ledger, usd)
             except JudgeError as error:
                 ledger.failure = ledger.failure or error.cause
                 raise
@@ -89,20 +66,22 @@ class Caller:
     def _max_tokens(self, request: Request, reasoning: bool) -> int:
         return TOKENS_PER_VERDICT * request.chunks + reasoning * self._settings.reasoning_tokens
 
-    async def _with_room_to_reason(self, request: Request, ledger: Ledger) -> list[Verdict]:
+    async def _with_room_to_reason(
+        self, request: Request, ledger: Ledger, usd: Allowance | None
+    ) -> list[Verdict]:
         """Room for reasoning makes a reservation large, so a model gets it once it needs it."""
         reasoning = self.model.reasons_first
         try:
-            return await self._with_retries(request, ledger, reasoning)
+            return await self._with_retries(request, ledger, usd, reasoning)
         except JudgeError as error:
             if error.cause != "truncated" or reasoning or not self._settings.reasoning_tokens:
                 raise
-        verdicts = await self._with_retries(request, ledger, reasoning=True)
+        verdicts = await self._with_retries(request, ledger, usd, reasoning=True)
         self.model.reasons_first = True
         return verdicts
 
     async def _with_retries(
-        self, request: Request, ledger: Ledger, reasoning: bool
+        self, request: Request, ledger: Ledger, usd: Allowance | None, reasoning: bool
     ) -> list[Verdict]:
         def worth_retrying(error: BaseException) -> bool:
             if not isinstance(error, JudgeError) or ledger.failure:
@@ -117,21 +96,24 @@ class Caller:
         )
         while True:
             try:
-                return await retrying(self._attempt, request, ledger, reasoning)
+                return await retrying(self._attempt, request, ledger, usd, reasoning)
             except JudgeError as error:
                 # Each retry leaves out one more parameter, so this ends.
                 if error.cause != "unsupported_parameter":
                     raise
 
-    async def _attempt(self, request: Request, ledger: Ledger, reasoning: bool) -> list[Verdict]:
+    async def _attempt(
+        self, request: Request, ledger: Ledger, usd: Allowance | None, reasoning: bool
+    ) -> list[Verdict]:
         slots = asyncio.Semaphore(self._settings.concurrency)
         async with self._slots.setdefault(asyncio.get_running_loop(), slots):
             greatest = self._greatest_cost(request, reasoning)
-            if self._usd and not ledger.failure:
-                await self._usd.reserve(greatest)
-                reserved = greatest
-            else:
-                reserved = 0.0
+            reserved = 0.0
+            if usd and not ledger.failure:
+                try:
+                    await usd.reserve(reserved := greatest)
+                except OverBudgetError:
+                    raise JudgeError("over_budget") from None
             call = Call(self.model.provider, self.model.name)
             try:
                 await self._wait_for_provider(ledger)
@@ -140,8 +122,9 @@ class Caller:
                 return await self._call(request, self._max_tokens(request, reasoning), call)
             finally:
                 call.end_ns = time.time_ns()
-                if self._usd:
-                    self._usd.settle(reserved, call.usd)
+                ledger.cost += call.usd
+                if usd:
+                    usd.settle(reserved, call.usd)
 
     async def _wait_for_provider(self, ledger: Ledger) -> None:
         while not ledger.failure and (wait := self.quiet_until - now()) > 0:

@@ -3,22 +3,21 @@
 import asyncio
 import functools
 import logging
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 
-import msgspec
-
-from ragmeter import metrics
-from ragmeter.events.event import Event
 from ragmeter.judge import prompt
 from ragmeter.judge.breaker import Breaker
-from ragmeter.judge.budget import Allowance
-from ragmeter.judge.calls import Caller, Ledger
-from ragmeter.judge.model import ASSUMED_PRICE, Client, ClientModel, JudgeError, Model
+from ragmeter.judge.calls import Caller
+from ragmeter.judge.model import ASSUMED_PRICE, ClientModel, JudgeError, Model
 from ragmeter.judge.reply import Verdict
-from ragmeter.metrics import MetricName
-from ragmeter.scoring.result import JUDGE_FAILED, Result
-from ragmeter.scoring.scorer import Scorer
+from ragmeter.model.event import Event
+from ragmeter.model.metric import Metric
+from ragmeter.model.observation import Sample
+from ragmeter.model.sink import Reading
+from ragmeter.sampling.budget import DAY, Allowance, Budget, Limits
+from ragmeter.sampling.scorer import SampledScorer
 from ragmeter.settings import Settings
+from ragmeter.settings.hooks import Client, Hooks
 from ragmeter.settings.judge import JudgeSettings
 
 log = logging.getLogger(__name__)
@@ -26,29 +25,14 @@ log = logging.getLogger(__name__)
 USUAL_TOKENS = 40  # of a verdict and its reason
 
 
-@dataclass
-class Judgement:
-    event: Event
-    scored: Result
-    """The event's cheap scores."""
-    judged: Result
-    planned: list[MetricName]
-    ledger: Ledger = field(default_factory=Ledger)
-
-    def give_up(self, cause: str) -> None:
-        self.judged.skipped.update(dict.fromkeys(self.planned, JUDGE_FAILED + cause))
-
-
-def load_model(settings: Settings, client: Client | None = None) -> Model | None:
-    """None when no judge is configured, or none of its metrics is asked for."""
-    name, asked = settings.judge.model, settings.scoring.metrics or metrics.JUDGED
-    if not name or not set(asked) & set(metrics.JUDGED):
-        return None
+def load_model(settings: JudgeSettings, client: Client | None = None) -> Model:
+    """Raises a `SettingsError` for an unknown provider or a missing key."""
+    name = settings.model or ""
     if client:
-        return ClientModel(client, name, settings.judge)
+        return ClientModel(client, name, settings)
     from ragmeter.judge.litellm_model import LitellmModel
 
-    model = LitellmModel(name, settings.judge)
+    model = LitellmModel(name, settings)
     if not model.price:
         log.warning(
             "the price of %s is unknown, so $%g and $%g per million input and output tokens are "
@@ -58,76 +42,84 @@ def load_model(settings: Settings, client: Client | None = None) -> Model | None
     return model
 
 
-class Judge:
+class Judge(SampledScorer):
+    """Asks a language model for a verdict on each chunk. Its costs are in dollars.
+
+    A metric gets a score only if every chunk has a clear verdict. After several failures in a row
+    that are the provider's, it pauses until a probe succeeds.
+    """
+
+    name = "judge"
+    kind = "judged"
+
     def __init__(
-        self, model: Model, settings: JudgeSettings, scorer: Scorer, usd: Allowance | None = None
+        self, settings: Settings, hooks: Hooks, asked: Sequence[Metric], model: Model | None = None
     ) -> None:
-        self.settings = settings
+        super().__init__(settings, hooks, asked)
+        self.settings = own = settings.judge
+        self.model = model or load_model(own, hooks.client)
         self.breaker = Breaker()
-        self._caller = Caller(model, settings, usd)
-        self._scorer = scorer
-        self._asked = scorer.settings.metrics
-        self._metrics = [m for m in metrics.JUDGED if m in (self._asked or metrics.JUDGED)]
+        self.limits = Limits(
+            own.usd_per_day,
+            DAY,
+            own.events_per_minute,
+            own.concurrency,
+            own.sample_rate,
+            for_the_group=True,
+            setting="judge.usd_per_day",
+        )
+        self._caller = Caller(self.model, own)
 
-    def plan(self, event: Event) -> tuple[list[MetricName], dict[str, str]]:
-        """The metrics that the event gets, and why it does not get those passed over."""
-        chosen: list[MetricName] = []
-        skipped: dict[str, str] = {}
-        for metric in self._metrics:
-            target, reason = prompt.TARGETS[metric]
-            if event.retrieved_contexts is None:
-                skipped[metric] = event.text_gap
-            elif not getattr(event, target):
-                skipped[metric] = event.response_gap if target == "response" else reason
-            else:
-                chosen.append(metric)
-                if not self._asked:
-                    break
-        return chosen, skipped
+    @classmethod
+    def missing(cls, settings: Settings) -> str | None:
+        return None if settings.judge.model else "set judge.model"
 
-    def expected_cost(self, event: Event) -> float:
-        """A rough figure, from lengths alone."""
-        chosen, chunks = self.plan(event)[0], len(event.retrieved_contexts or ())
-        characters = sum(prompt.size(self.settings, event, metric) for metric in chosen)
-        return self._caller.price.of(characters // 4, USUAL_TOKENS * chunks * len(chosen))
+    def covers(self, event: Event) -> bool:
+        pipelines, labels = self.settings.pipelines, self.settings.labels
+        if pipelines is not None and event.pipeline not in pipelines:
+            return False
+        return not labels or all(event.label(key) in values for key, values in labels.items())
 
-    def unjudged(self, event: Event, scored: Result, cause: str) -> Judgement:
-        """A judgement in which every planned metric is skipped for this cause."""
-        chosen, skipped = self.plan(event)
-        judged = msgspec.structs.replace(scored, kind="judged", scores={}, skipped=skipped)
-        judgement = Judgement(event, scored, judged, chosen)
-        judgement.give_up(cause)
-        return judgement
+    def expected_cost(self, event: Event, metrics: Sequence[Metric]) -> float:
+        characters = sum(prompt.size(self.settings, event, metric) for metric in metrics)
+        verdicts = len(event.retrieved_contexts or ()) * len(metrics)
+        return self._caller.price.of(characters // 4, USUAL_TOKENS * verdicts)
 
-    async def judge(self, event: Event, scored: Result) -> Judgement:
-        """For callers that want every event judged, and so sit out a short outage."""
+    @property
+    def paused(self) -> bool:
+        return self.breaker.waiting_to_probe
+
+    async def wait_while_paused(self) -> None:
         await self.breaker.wait()
-        judgement = self.unjudged(event, scored, "paused")
-        await self.complete(judgement)
-        return judgement
 
-    async def complete(self, judgement: Judgement) -> None:
-        """Fills in an unjudged judgement, whose ledger then holds even a cancelled run's calls."""
-        event, judged, ledger = judgement.event, judgement.judged, judgement.ledger
-        chosen = judgement.planned
-        if not chosen or (event.retrieved_contexts and not self.breaker.admit()):
-            judgement.give_up("paused")
+    def readings(self, budget: Budget) -> Iterator[Reading]:
+        yield Reading("judge_paused", self.breaker.paused)
+        yield Reading("judge_budget_events_per_minute", budget.events.limit)
+        yield Reading("judge_budget_usd_per_day", budget.cost.limit)
+        for unit, allowance in (("events", budget.events), ("usd", budget.cost)):
+            allowance.balance()  # brings it up to date
+            yield Reading("judge_unused_allowance", allowance.unused, {"unit": unit})
+
+    async def complete(self, sample: Sample, allowance: Allowance | None) -> None:
+        ledger = sample.ledger
+        if sample.event.retrieved_contexts and not self.breaker.admit():
+            sample.give_up("paused")
             return
-        found = await asyncio.gather(*(self._verdicts(event, m, ledger) for m in chosen))
+        found = await asyncio.gather(*(self._ask(sample, m, allowance) for m in sample.metrics))
         if ledger.calls:
             self.breaker.record(ledger.failure)
         if ledger.failure:
-            judgement.give_up(ledger.failure)
-        for metric, verdicts in zip(chosen, found, strict=True):
+            sample.give_up(ledger.failure)
+        for metric, verdicts in zip(sample.metrics, found, strict=True):
             if verdicts is not None:
-                del judged.skipped[metric]
                 reasons = [verdict.reason for verdict in verdicts]
-                self._scorer.record(judged, metric, [v.relevant for v in verdicts], reasons)
+                self.record(sample, metric, [verdict.relevant for verdict in verdicts], reasons)
 
-    async def _verdicts(
-        self, event: Event, metric: MetricName, ledger: Ledger
+    async def _ask(
+        self, sample: Sample, metric: Metric, allowance: Allowance | None
     ) -> list[Verdict] | None:
-        build = functools.partial(prompt.requests, self.settings, event, metric)
+        ledger = sample.ledger
+        build = functools.partial(prompt.requests, self.settings, sample.event, metric)
         try:
             requests = await asyncio.to_thread(build) if self.settings.redact else build()
         except JudgeError as error:
@@ -135,7 +127,7 @@ class Judge:
             return None
         # A failure lets the calls in flight finish: they are paid for, and fill the cache.
         replies = await asyncio.gather(
-            *(self._caller.verdicts(request, ledger) for request in requests),
+            *(self._caller.verdicts(request, ledger, allowance) for request in requests),
             return_exceptions=True,
         )
         verdicts: list[Verdict] = []

@@ -2,16 +2,12 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from ragmeter.settings.hooks import Client, Messages
 from ragmeter.settings.judge import JudgeSettings, Price
-
-Messages = list[dict[str, str]]
-Client = Callable[[Messages], str | Awaitable[str]]
-"""The user's own model: from chat messages to the reply's text."""
 
 # Dearer than most models, so that the daily budget still means something.
 ASSUMED_PRICE = Price(input=5, output=25)
@@ -49,16 +45,21 @@ class Reply:
 
 
 class Model(Protocol):
+    """One language model. It neither retries nor caches; `Caller` does both."""
+
     name: str
     provider: str
     price: Price | None
     reasons_first: bool
     """It spends output tokens on reasoning before it answers."""
 
-    async def complete(self, request: Request, max_tokens: int) -> Reply: ...
+    async def complete(self, request: Request, max_tokens: int) -> Reply:
+        """Makes one call. Every failure is a `JudgeError`, with a cause that fits a label."""
 
 
 class ClientModel:
+    """The user's own function as a `Model`."""
+
     provider = "custom"
     reasons_first = False
 

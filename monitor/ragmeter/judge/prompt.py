@@ -7,10 +7,10 @@ from itertools import count
 
 from more_itertools import chunked
 
-from ragmeter.events.event import Event
 from ragmeter.judge.model import JudgeError, Request
 from ragmeter.judge.redaction import Redactor
-from ragmeter.metrics import PRECISION, RELEVANCE, UTILIZATION, MetricName
+from ragmeter.model.event import Event
+from ragmeter.model.metric import Metric
 from ragmeter.settings.judge import JudgeSettings
 
 # For one event. It holds 200 chunks of 20,000 characters, each sent with an answer as long.
@@ -33,26 +33,20 @@ ENTRY = {
     "required": ["reason", "verdict"],
     "additionalProperties": False,
 }
-# The field that each metric judges against, and the reason for a skip when it is absent.
-TARGETS = {
-    PRECISION: ("reference", "no_reference"),
-    UTILIZATION: ("response", "no_response"),
-    RELEVANCE: ("user_input", "no_question"),
-}
 
 
 def instructions(settings: JudgeSettings) -> str:
     return f"{settings.prompt or CRITERIA}\n{FORMAT}"
 
 
-def size(settings: JudgeSettings, event: Event, metric: MetricName) -> int:
+def size(settings: JudgeSettings, event: Event, metric: Metric) -> int:
     """About how many characters the event's requests hold."""
     chunks = event.retrieved_contexts or ()
     repeated = len(instructions(settings)) + sum(map(len, _shared(event, metric).values()))
     return sum(map(len, chunks)) + repeated * math.ceil(len(chunks) / settings.chunks_per_call)
 
 
-def requests(settings: JudgeSettings, event: Event, metric: MetricName) -> list[Request]:
+def requests(settings: JudgeSettings, event: Event, metric: Metric) -> list[Request]:
     """The requests that cover the event's chunks, in order."""
     if size(settings, event, metric) > MAX_CHARACTERS:
         raise JudgeError("too_long")
@@ -62,8 +56,8 @@ def requests(settings: JudgeSettings, event: Event, metric: MetricName) -> list[
     return [_request(instructions(settings), shared, group) for group in groups]
 
 
-def _shared(event: Event, metric: MetricName) -> dict[str, str]:
-    answer = None if metric == RELEVANCE else getattr(event, TARGETS[metric][0])
+def _shared(event: Event, metric: Metric) -> dict[str, str]:
+    answer = {"reference": event.reference, "answer": event.response}.get(metric.side)
     given = {"question": event.user_input, "answer": answer}
     return {name: text for name, text in given.items() if text}
 

@@ -1,15 +1,15 @@
 """The settings: defaults, then a YAML file, then the environment, then flags."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
 import yaml
-from pydantic import ValidationError, model_validator
+from pydantic import ValidationError
 
-from ragmeter import metrics
+from ragmeter.model.metric import Metric
 from ragmeter.settings import schema
 from ragmeter.settings.base import Section, SettingsError, nearest
 from ragmeter.settings.events import EventSettings
@@ -31,29 +31,22 @@ class Settings(Section):
     prometheus: PrometheusSettings = PrometheusSettings()
     spans: SpanSettings = SpanSettings()
 
-    @model_validator(mode="after")
-    def _metrics_match_the_judge(self) -> Self:
-        asked = [metric for metric in self.scoring.metrics or () if metric in metrics.JUDGED]
-        if asked and not self.judge.model:
-            raise ValueError(f"scoring.metrics: {asked[0]} needs judge.model")
-        return self
-
     @classmethod
-    def of(cls, *layers: Mapping[str, Any]) -> Self:
-        """Later layers win."""
+    def of(cls, *layers: Mapping[str, Any], metrics: Collection[Metric] = ()) -> Self:
+        """Later layers win. The names of metrics are checked against `metrics`, if given."""
         merged: dict[str, Any] = {}
         for layer in layers:
             merged = _merge(merged, layer)
         try:
-            return cls.model_validate(merged)
+            return cls.model_validate(merged, context=metrics)
         except ValidationError as error:
             raise SettingsError.of(error) from None
 
 
-def load(file: Path | None, assignments: Iterable[str] = ()) -> Settings:
-    """`assignments` are flags such as "kafka.topic=events"."""
+def read_layers(file: Path | None, assignments: Iterable[str] = ()) -> list[Mapping[str, Any]]:
+    """The file, the environment, and flags such as "kafka.topic=events", in that order."""
     from_file = _from_file(file) if file else {}
-    return Settings.of(from_file, *_from_environment(), *map(_from_flag, assignments))
+    return [from_file, *_from_environment(), *map(_from_flag, assignments)]
 
 
 def _from_flag(assignment: str) -> Any:

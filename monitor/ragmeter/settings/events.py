@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from ragmeter.fields import FIELD_NAMES
+from ragmeter.model.fields import FIELD_NAMES
 from ragmeter.settings.base import Duration, Section, nearest
 
 

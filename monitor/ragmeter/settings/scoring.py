@@ -1,25 +1,29 @@
 """Settings that decide what is scored, how, and what counts as good."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, Field, ValidationInfo, WithJsonSchema
 
-from ragmeter import metrics
-from ragmeter.metrics import MetricName
+from ragmeter.model.metric import Metric
 from ragmeter.settings.base import CommaSeparated, Fraction, Section, nearest
 
 
-def _canonical(name: object) -> MetricName:
-    names = {str(metric): metric for metric in metrics.ALL} | metrics.RAGAS_NAMES
-    if str(name) not in names:
-        raise ValueError(f"unknown metric; did you mean {nearest(str(name), names)}?")
-    return names[str(name)]
+def metric_named(name: str, metrics: Iterable[Metric]) -> Metric:
+    """Raises a ValueError that suggests the nearest name."""
+    names = {each: metric for metric in metrics for each in (metric.name, *metric.other_names)}
+    if name not in names:
+        raise ValueError(f"unknown metric; did you mean {nearest(name, names)}?")
+    return names[name]
 
 
-Metric = Annotated[
-    MetricName,
-    BeforeValidator(_canonical, json_schema_input_type=Literal[*metrics.ALL, *metrics.RAGAS_NAMES]),
+def _known(name: str, info: ValidationInfo) -> str:
+    return metric_named(name, info.context).name if info.context else name
+
+
+MetricName = Annotated[
+    str, AfterValidator(_known), WithJsonSchema({"type": "string", "format": "metric"})
 ]
 Distance = Literal["levenshtein", "hamming", "jaro", "jaro_winkler"]
 
@@ -32,7 +36,7 @@ class Thresholds(Section):
 
 
 class PipelineSettings(Section):
-    thresholds: dict[Metric, Thresholds] = Field(default_factory=dict)
+    thresholds: dict[MetricName, Thresholds] = Field(default_factory=dict)
     """This pipeline's own thresholds, by metric."""
     baseline: str = ""
     """Any text. Change it to accept an intended change of scores and start a new baseline."""
@@ -46,24 +50,36 @@ class SimilaritySettings(Section):
 
 
 class ScoringSettings(Section):
-    metrics: Annotated[list[Metric], Field(min_length=1), CommaSeparated] | None = None
+    metrics: Annotated[list[MetricName], Field(min_length=1), CommaSeparated] | None = None
     """Unset means every cheap metric, and the first judged one that an event allows."""
     top_k: int | None = Field(None, ge=1)
     """Scores only this many of the best-ranked chunks."""
     golden_set: Path | None = None
     """A file of questions with references, for events that lack their own."""
     similarity: SimilaritySettings = SimilaritySettings()
-    thresholds: dict[Metric, Thresholds] = Field(default_factory=dict)
+    thresholds: dict[MetricName, Thresholds] = Field(default_factory=dict)
     """`pass_mark` and `floor` by metric; null removes one."""
     pipelines: dict[str, PipelineSettings] = Field(default_factory=dict)
     """`thresholds` and `baseline` by pipeline."""
 
-    def thresholds_of(self, metric: MetricName, pipeline: str | None) -> Thresholds:
-        """The defaults, overridden by the metric's settings and then by the pipeline's."""
-        merged: dict[str, float | None] = {}
-        if metric not in metrics.WITHOUT_THRESHOLDS:
-            merged = {"pass_mark": metrics.PASS_MARK, "floor": metrics.FLOOR}
+    def thresholds_of(self, metric: Metric, pipeline: str | None) -> Thresholds:
+        """The metric's defaults, overridden by its settings and then by the pipeline's."""
+        merged = {"pass_mark": metric.pass_mark, "floor": metric.floor}
         for level in (self, self.pipelines.get(pipeline or "")):
-            if level and metric in level.thresholds:
-                merged |= level.thresholds[metric].model_dump(exclude_unset=True)
+            if level and metric.name in level.thresholds:
+                merged |= level.thresholds[metric.name].model_dump(exclude_unset=True)
         return Thresholds(**merged)
+
+    def pass_marks(self, metric: Metric) -> "PassMarks":
+        marks = PassMarks({p: self.thresholds_of(metric, p).pass_mark for p in self.pipelines})
+        marks.default = self.thresholds_of(metric, None).pass_mark
+        return marks
+
+
+class PassMarks(dict[str, float | None]):
+    """One metric's pass mark for any pipeline."""
+
+    default: float | None
+
+    def __missing__(self, pipeline: str) -> float | None:
+        return self.default

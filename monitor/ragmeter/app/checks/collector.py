@@ -4,9 +4,9 @@ import asyncio
 
 from opentelemetry.sdk.trace.export import SpanExportResult
 
+from ragmeter.app.terminal.findings import Finding
 from ragmeter.settings.base import SettingsError
 from ragmeter_exporters.spans.otlp import otlp_exporter
-from ragmeter_exporters.terminal.findings import Finding
 
 ADVICE = (
     "check OTEL_EXPORTER_OTLP_ENDPOINT and _HEADERS, and that _PROTOCOL fits the port: "

@@ -5,46 +5,41 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
-from ragmeter import metrics
-from ragmeter.events.event import Event, Refusal
-from ragmeter.events.traces import otlp
-from ragmeter.judge import prompt
-from ragmeter.metrics import MetricName
-from ragmeter.scoring.result import Result
-from ragmeter.scoring.scorer import Scorer
+from ragmeter.app.terminal.findings import Finding, State
+from ragmeter.decode.partition import StreamReader
+from ragmeter.decode.traces import otlp
+from ragmeter.metrics import registry
+from ragmeter.metrics.suite import MONITORING, Suite
+from ragmeter.model.event import Event, Refusal
+from ragmeter.model.metric import Metric
+from ragmeter.model.result import Result
 from ragmeter.settings import Settings
-from ragmeter.stream.diagnosis import Cluster, UnusableError
-from ragmeter.stream.recent import Recent
-from ragmeter_exporters.terminal.findings import Finding, State
+from ragmeter.sources.kafka.diagnosis import Cluster, UnusableError
+from ragmeter.sources.kafka.recent import Recent
 
 SECONDS = 10
-IDS, TEXTS = "retrieved_context_ids", "retrieved_contexts"
-NEEDS: dict[MetricName, tuple[str, str]] = {
-    metrics.ID_PRECISION: (IDS, "reference_context_ids"),
-    metrics.ID_AP: (IDS, "reference_context_ids"),
-    metrics.STRING_AP: (TEXTS, "reference_contexts"),
-    metrics.OVERLAP: (TEXTS, "response"),
-    **{metric: (TEXTS, prompt.TARGETS[metric][0]) for metric in metrics.JUDGED},
-}
 
 
-def _gap(event: Event, field: str) -> str:
-    """The absent field, with the cause where a trace gives one."""
-    cause = {TEXTS: event.text_gap, "response": event.response_gap}.get(field, "no_")
-    return field if cause.startswith("no_") else f"{field} ({cause})"
+def _lacking(event: Event, metric: Metric) -> Iterator[str]:
+    """The absent fields, the retrieved ones first, with the cause where a trace gives one."""
+    for field in sorted(metric.needs, key=lambda name: not name.startswith("retrieved")):
+        if getattr(event, field) is None:
+            cause = event.why_absent(field)
+            yield field if cause.startswith("no_") else f"{field} ({cause})"
 
 
 class Survey:
-    def __init__(self, settings: Settings, scorer: Scorer) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.events = 0
-        self.judgeable: tuple[Event, MetricName] | None = None
+        self.judgeable: tuple[Event, Metric] | None = None
         """The newest event that the judge could be sent, and its metric."""
         self._settings = settings
-        self._scorer = scorer
-        self._asked = settings.scoring.metrics or metrics.ALL
+        self._suite = Suite(settings, uses=MONITORING, sampled=False)
+        self._missing = {m: registry.missing(settings, m) for m in self._suite.asked}
+        """For each metric that is asked for, what the user must still do."""
         self._scorable = 0
         self._newest = 0.0
-        self._obstacles = defaultdict[MetricName, Counter[str]](Counter)
+        self._obstacles = defaultdict[Metric, Counter[str]](Counter)
         self._refusals = Counter[str]()
         self._examples: dict[str, str] = {}
 
@@ -53,8 +48,10 @@ class Survey:
             return [Finding("skip", "events", "needs the topic")]
         try:
             recent = Recent(cluster, "topic", SECONDS, slices=1)
-            async for events, refusals in recent.events(self._settings):
-                for event, result in self._scorer.score(events):
+            reader = StreamReader(self._settings.events)
+            async for delivery in recent.deliveries():
+                events, refusals = reader.read(delivery)
+                for event, result in self._suite.cheap.score(events):
                     self._add(event, result)
                 for refusal in refusals:
                     self._refuse(refusal)
@@ -63,35 +60,34 @@ class Survey:
         return [self._verdict(recent.covered), *self._refused()]
 
     def by_metric(self) -> Iterator[Finding]:
-        for metric in metrics.ALL if self.events else ():
+        for metric in registry.metrics().values() if self.events else ():
             obstacles = self._obstacles[metric]
             allowed = self.events - obstacles.total()
             parts = [f"{allowed:,} of {self.events:,}"]
             parts += [f"{count:,} {obstacle}" for obstacle, count in obstacles.most_common()]
-            if metric not in self._asked:
+            if metric not in self._missing:
                 parts = ["add it to scoring.metrics"]
-            elif not self._enabled(metric):
-                parts.append("set judge.model")
+            elif step := self._missing[metric]:
+                parts.append(step)
             state: State = "ok" if allowed and self._enabled(metric) else "off"
-            yield Finding(state, metric, "; ".join(parts))
+            yield Finding(state, metric.name, "; ".join(parts))
 
-    def _enabled(self, metric: MetricName) -> bool:
-        needs_a_judge = metric in metrics.JUDGED and not self._settings.judge.model
-        return metric in self._asked and not needs_a_judge
+    def _enabled(self, metric: Metric) -> bool:
+        return metric in self._missing and not self._missing[metric]
 
     def _add(self, event: Event, result: Result) -> None:
         self.events += 1
         self._newest = max(self._newest, event.timestamp or 0)
         allowed = []
-        for metric, fields in NEEDS.items():
-            if lacking := [_gap(event, f) for f in fields if getattr(event, f) is None]:
+        for metric in registry.metrics().values():
+            if lacking := list(_lacking(event, metric)):
                 self._obstacles[metric][f"without {' and '.join(lacking)}"] += 1
-            elif reason := result.skipped.get(metric):
+            elif reason := result.skipped.get(metric.name):
                 self._obstacles[metric][f"skipped as {reason}"] += 1
-            elif metric in self._asked:
+            elif metric in self._missing:
                 allowed.append(metric)
         self._scorable += any(map(self._enabled, allowed))
-        judged = [metric for metric in allowed if metric in metrics.JUDGED]
+        judged = [metric for metric in allowed if metric.sampled_by == "judge"]
         held = self.judgeable[0].timestamp if self.judgeable else None
         if judged and event.retrieved_contexts and (event.timestamp or 0) >= (held or 0):
             self.judgeable = event, judged[0]

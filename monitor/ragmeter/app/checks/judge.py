@@ -2,17 +2,18 @@
 
 import asyncio
 
-from ragmeter import metrics
-from ragmeter.events.decode import to_event
-from ragmeter.events.event import Source
+from ragmeter.app.terminal.findings import Finding
+from ragmeter.decode.events import to_event
 from ragmeter.judge import prompt
-from ragmeter.judge.calls import Caller, Ledger
+from ragmeter.judge.calls import Caller
 from ragmeter.judge.judge import load_model
 from ragmeter.judge.model import JudgeError, Model
+from ragmeter.metrics.judged import UTILIZATION, JudgedScorer
+from ragmeter.model.event import Position
+from ragmeter.model.observation import Ledger
 from ragmeter.settings import Settings
 from ragmeter.settings.base import SettingsError
 from ragmeter.settings.judge import JudgeSettings
-from ragmeter_exporters.terminal.findings import Finding
 
 EXAMPLE = to_event(
     {
@@ -21,7 +22,7 @@ EXAMPLE = to_event(
         "reference": "Three weeks.",
         "retrieved_contexts": ["Books may be borrowed for three weeks."],
     },
-    Source(row=1),
+    Position(row=1),
 )
 ADVICE = {
     "unauthorized": "check the provider's key, such as OPENAI_API_KEY, and the account's credit",
@@ -38,12 +39,13 @@ OTHERWISE = "the reply held no verdict; try another judge.model, or a simpler ju
 async def check_judge(settings: Settings) -> Finding:
     if not settings.judge.model:
         return Finding("off", "judge", "set judge.model to have a sample of events judged")
+    listed = settings.scoring.metrics
+    if listed and not any(metric.name in listed for metric in JudgedScorer.metrics):
+        return Finding("off", "judge", "scoring.metrics lists no judged metric")
     try:
-        model = load_model(settings)
+        model = load_model(settings.judge)
     except SettingsError as error:
         return Finding("FAIL", "judge", str(error))
-    if not model:
-        return Finding("off", "judge", "scoring.metrics lists no judged metric")
     from ragmeter.judge.litellm_model import close_connections
 
     try:
@@ -53,18 +55,18 @@ async def check_judge(settings: Settings) -> Finding:
 
 
 async def _call(model: Model, settings: JudgeSettings) -> Finding:
-    (request,) = prompt.requests(settings, EXAMPLE, metrics.UTILIZATION)
+    (request,) = prompt.requests(settings, EXAMPLE, UTILIZATION)
     ledger = Ledger()
     try:
         async with asyncio.timeout(settings.timeout):
-            (verdict,) = await Caller(model, settings, None).verdicts(request, ledger)
+            (verdict,) = await Caller(model, settings).verdicts(request, ledger)
     except (JudgeError, TimeoutError) as error:
         failures = (call.failure for call in reversed(ledger.calls) if call.failure)
         cause = error.cause if isinstance(error, JudgeError) else next(failures, "timeout")
         advice = ADVICE.get(cause, OTHERWISE)
         return Finding("FAIL", "judge", f"{settings.model}: {cause}; {advice}")
     seconds = (ledger.calls[-1].end_ns - ledger.calls[-1].start_ns) / 1e9
-    text = f"{settings.model} answered in {seconds:.1f} s for ${ledger.usd:.6f}"
+    text = f"{settings.model} answered in {seconds:.1f} s for ${ledger.cost:.6f}"
     if not verdict.relevant:
         advice = "measure it with `ragmeter calibrate`"
         return Finding("warn", "judge", f"{text}, but rejected a relevant passage; {advice}")

@@ -1,8 +1,8 @@
 """The broker, the login and the topics."""
 
+from ragmeter.app.terminal.findings import Finding
 from ragmeter.settings.kafka import KafkaSettings
-from ragmeter.stream.diagnosis import Cluster, LoginError, UnusableError, reach
-from ragmeter_exporters.terminal.findings import Finding
+from ragmeter.sources.kafka.diagnosis import Cluster, LoginError, UnusableError, reach
 
 SUBJECTS = ("broker", "authentication", "topic", "output topics")
 

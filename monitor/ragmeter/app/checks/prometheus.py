@@ -4,8 +4,8 @@ from typing import Any
 
 import aiohttp
 
+from ragmeter.app.terminal.findings import Finding
 from ragmeter.settings.base import to_seconds
-from ragmeter_exporters.terminal.findings import Finding
 
 DEADLINE = 10
 DAY = 86_400

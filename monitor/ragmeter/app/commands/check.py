@@ -4,19 +4,18 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-from ragmeter import metrics
 from ragmeter.app.checks.collector import check_collector
 from ragmeter.app.checks.events import Survey
 from ragmeter.app.checks.judge import EXAMPLE, check_judge
 from ragmeter.app.checks.kafka import check_kafka
 from ragmeter.app.checks.prometheus import check_prometheus
-from ragmeter.engine import cheap_scorer
+from ragmeter.app.terminal.findings import Finding, Report
 from ragmeter.judge import prompt
 from ragmeter.judge.model import JudgeError
+from ragmeter.metrics.judged import UTILIZATION
 from ragmeter.settings import Settings
 from ragmeter.settings.base import SettingsError
-from ragmeter.stream.connection import client_options
-from ragmeter_exporters.terminal.findings import Finding, Report
+from ragmeter.sources.kafka.connection import client_options
 
 
 def check(
@@ -27,7 +26,7 @@ def check(
     try:
         settings = load()
         client_options(settings.kafka)
-        survey = Survey(settings, cheap_scorer(settings))
+        survey = Survey(settings)
     except SettingsError as error:
         report.add(*(Finding("FAIL", "settings", line) for line in str(error).splitlines()))
         return 2
@@ -53,7 +52,7 @@ async def _try_everything(
 
 
 def _show_prompt(settings: Settings, survey: Survey, report: Report) -> None:
-    event, metric = survey.judgeable or (EXAMPLE, metrics.UTILIZATION)
+    event, metric = survey.judgeable or (EXAMPLE, UTILIZATION)
     about = f"the event at {event.source}" if survey.judgeable else "an example"
     try:
         requests = prompt.requests(settings.judge, event, metric)
@@ -64,4 +63,4 @@ def _show_prompt(settings: Settings, survey: Survey, report: Report) -> None:
         lines = []
         for message in request.messages:
             lines += [f"[{message['role']}]", *message["content"].split("\n")]
-        report.add_text(f"request {number} of {len(requests)} for {metric} of {about}", lines)
+        report.add_text(f"request {number} of {len(requests)} for {metric.name} of {about}", lines)

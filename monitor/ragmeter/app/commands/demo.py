@@ -8,13 +8,13 @@ from rich.console import Group
 from rich.live import Live
 from rich.text import Text
 
+from ragmeter.app.demo.broker import EmbeddedBroker
+from ragmeter.app.demo.traffic import LABELLED, UNLABELLED, send_traffic
 from ragmeter.app.monitor import Monitor
-from ragmeter.demo.broker import EmbeddedBroker
-from ragmeter.demo.traffic import LABELLED, UNLABELLED, send_traffic
+from ragmeter.app.terminal.text import console
+from ragmeter.app.terminal.trends import Trends
 from ragmeter.settings import Settings
 from ragmeter.settings.kafka import KafkaSettings
-from ragmeter_exporters.terminal.text import console
-from ragmeter_exporters.terminal.trends import Trends
 
 HEALTHY_SECONDS = 12
 EVENTS_PER_SECOND = 100
@@ -43,7 +43,7 @@ def _healthy_seconds(duration: float) -> float:
 
 async def _run(settings: Settings, duration: float) -> None:
     trends = Trends(_healthy_seconds(duration))
-    monitor = Monitor(settings, trends.add)
+    monitor = Monitor(settings, [trends])
     show = asyncio.create_task(_show(settings, monitor, trends, duration))
     show.add_done_callback(lambda _: monitor.stop.set())
     try:

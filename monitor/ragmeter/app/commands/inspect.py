@@ -8,31 +8,31 @@ from contextlib import suppress
 
 import msgspec
 
-from ragmeter import metrics
-from ragmeter.engine import cheap_scorer
-from ragmeter.events.event import Source
-from ragmeter.scoring.ranking import relevant_share
-from ragmeter.scoring.result import Result, Score
-from ragmeter.scoring.scorer import Scored
+from ragmeter.app.terminal.retrieval import describe
+from ragmeter.app.terminal.text import console, plain
+from ragmeter.decode.partition import StreamReader
+from ragmeter.metrics import registry
+from ragmeter.metrics.suite import Suite
+from ragmeter.model.event import Position
+from ragmeter.model.ranking import relevant_share
+from ragmeter.model.result import Result, Score, Scored
 from ragmeter.settings import Settings
 from ragmeter.settings.base import SettingsError
-from ragmeter.stream.diagnosis import Cluster, UnusableError, reach
-from ragmeter.stream.recent import Recent
-from ragmeter_exporters.terminal.retrieval import describe
-from ragmeter_exporters.terminal.text import console, plain
+from ragmeter.sources.kafka.diagnosis import Cluster, UnusableError, reach
+from ragmeter.sources.kafka.recent import Recent
 
 EVENTS_SECONDS = 20
 VERDICTS_SECONDS = 10
 MAX_VERDICT_BYTES = 32 * 2**20
 PIPELINES_NAMED = 10
 
-Verdicts = dict[tuple[Source, str | int], bytes]
+Verdicts = dict[tuple[Position, str | int], bytes]
 
 
 def inspect(
     settings: Settings, since: float, worst: int, pipeline: str | None, metric: str | None
 ) -> None:
-    if metric in metrics.JUDGED and not settings.kafka.results_topic:
+    if metric and registry.metrics()[metric].sampled_by and not settings.kafka.results_topic:
         raise SettingsError(f"--metric: {metric} is read from kafka.results_topic, which is unset")
     ranking = Ranking(worst, pipeline, metric)
     asyncio.run(_read(settings, max(0, time.time() - since), ranking))
@@ -88,7 +88,7 @@ class Ranking:
 
 
 async def _read(settings: Settings, since: float, ranking: Ranking) -> None:
-    scorer = cheap_scorer(settings)
+    scoring, reader = Suite(settings, sampled=False).cheap, StreamReader(settings.events)
     cluster = await reach(settings.kafka)
     verdicts: Verdicts = {}
     if settings.kafka.results_topic:
@@ -99,7 +99,8 @@ async def _read(settings: Settings, since: float, ranking: Ranking) -> None:
     elif settings.judge.model:
         _say("set kafka.results_topic to see the judge's verdicts here")
     recent = Recent(cluster, "topic", EVENTS_SECONDS, since)
-    async for events, refusals in recent.events(settings):
+    async for delivery in recent.deliveries():
+        events, refusals = reader.read(delivery)
         ranking.counts["refused"] += len(refusals)
         chosen = []
         for event in events:
@@ -107,15 +108,15 @@ async def _read(settings: Settings, since: float, ranking: Ranking) -> None:
                 chosen.append(event)
             elif len(ranking.other_pipelines) < PIPELINES_NAMED:
                 ranking.other_pipelines.add(event.pipeline)
-        ranking.add([(e, _with_verdicts(result, verdicts)) for e, result in scorer.score(chosen)])
+        ranking.add([(e, _with_verdicts(result, verdicts)) for e, result in scoring.score(chosen)])
     _say_if_partial(recent, "records")
 
 
 async def _verdicts(cluster: Cluster, since: float) -> Verdicts:
     verdicts: Verdicts = {}
     recent, held = Recent(cluster, "results_topic", VERDICTS_SECONDS, since), 0
-    async for piece in recent.pieces():
-        for record in piece.records:
+    async for delivery in recent.deliveries():
+        for record in delivery.records:
             # Few results are judged, and searching is far quicker than decoding.
             if b'"judged"' in (record.value or b""):
                 with suppress(ValueError):  # others may write to the topic too

@@ -6,11 +6,12 @@ from typing import BinaryIO
 
 from rich.progress import Progress
 
-from ragmeter.engine import Engine
-from ragmeter.events.event import Event, Refusal
-from ragmeter.events.files import read_events
+from ragmeter.app.terminal.text import console, plain
+from ragmeter.judge.judge import Judge
+from ragmeter.metrics.suite import Suite
+from ragmeter.model.event import Event, Refusal
 from ragmeter.settings.events import EventSettings
-from ragmeter_exporters.terminal.text import console, plain
+from ragmeter.sources.files import read_events
 
 MAX_REFUSALS_SHOWN = 100
 
@@ -43,7 +44,9 @@ class EventFile:
     def say(self, text: str, style: str | None = None) -> None:
         self.messages.print(plain(text), style=style, soft_wrap=True)
 
-
-def describe_cost(engine: Engine, events: int) -> str:
-    assumed = "" if engine.model and engine.model.price else ", at an assumed price"
-    return f"the judge cost ${engine.usd:.4f}, ${engine.usd / max(1, events):.6f} an event{assumed}"
+    def say_cost(self, suite: Suite, events: int) -> None:
+        for judge in suite.sampled:
+            if isinstance(judge, Judge):
+                usd = suite.costs[judge.name]
+                cost = f"the judge cost ${usd:.4f}, ${usd / max(1, events):.6f} an event"
+                self.say(cost if judge.model.price else f"{cost}, at an assumed price")

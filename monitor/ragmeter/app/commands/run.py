@@ -6,7 +6,7 @@ import logging
 
 from ragmeter.app.monitor import Monitor
 from ragmeter.settings import Settings
-from ragmeter.stream.connection import client_options
+from ragmeter.sources.kafka.connection import client_options
 
 log = logging.getLogger(__name__)
 

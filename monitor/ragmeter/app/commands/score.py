@@ -1,6 +1,7 @@
 """`ragmeter score`."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -10,16 +11,17 @@ import click
 import msgspec
 from pydantic import TypeAdapter, ValidationError
 
-from ragmeter.app.commands.reading import EventFile, describe_cost
-from ragmeter.engine import Engine
-from ragmeter.scoring.result import JUDGE_FAILED, ROUNDING
+from ragmeter.app.commands.reading import EventFile
+from ragmeter.app.terminal.summary import Summary
+from ragmeter.app.terminal.text import console
+from ragmeter.metrics import registry
+from ragmeter.metrics.suite import Suite
+from ragmeter.model.result import ROUNDING
 from ragmeter.settings import Settings
 from ragmeter.settings.base import Fraction, SettingsError
-from ragmeter.settings.scoring import Metric
-from ragmeter_exporters.terminal.summary import Summary
-from ragmeter_exporters.terminal.text import console
+from ragmeter.settings.scoring import MetricName
 
-MINIMUM = TypeAdapter[tuple[str | None, float]](tuple[Metric | None, Fraction])
+MINIMUM = TypeAdapter[tuple[str | None, float]](tuple[MetricName | None, Fraction])
 
 
 def score(
@@ -27,13 +29,13 @@ def score(
 ) -> int:
     """Returns the exit status."""
     minimums = list(map(_minimum, fail_under))
-    engine, source, summary = Engine(settings), EventFile(file, settings.events), Summary()
+    suite, source, summary = Suite(settings), EventFile(file, settings.events), Summary()
     if output and Path(output).is_file():
         inputs: list[int | Path] = [file.fileno(), *filter(None, [settings.scoring.golden_set])]
         if any(os.path.samefile(output, each) for each in inputs):  # noqa: PTH121
             raise click.BadParameter("it would overwrite an input", param_hint="--output")
     with click.open_file(output, "wb") if output else nullcontext() as sink:
-        for _, result in engine.results(source.events(not (sink and sink.isatty()))):
+        for _, result in suite.results(source.events(not (sink and sink.isatty()))):
             summary.add(result)
             if sink:
                 sink.write(msgspec.json.encode(result) + b"\n")
@@ -43,15 +45,15 @@ def score(
         tables.print(part)
     scored = summary.events - summary.unscorable
     source.say(f"{scored:,} scored, {summary.unscorable:,} unscorable, {source.refused:,} refused")
-    if engine.judge:
-        source.say(describe_cost(engine, summary.events))
+    source.say_cost(suite, summary.events)
     faults = [fault for minimum in minimums for fault in _shortfalls(summary, *minimum)]
-    if failed := sum(
-        n for (_, reason), n in summary.skips.items() if reason.startswith(JUDGE_FAILED)
-    ):
-        faults.append(f"the judge failed on {failed:,} scores")
-    if engine.golden_file and engine.golden_file.faults:
-        faults.append(f"{len(engine.golden_file.faults):,} rows of the golden set were refused")
+    failures = Counter[str | None]()
+    for (name, reason), count in summary.skips.items():
+        if (metric := registry.metrics()[name]).is_failure(reason):
+            failures[metric.sampled_by] += count
+    faults += [f"the {scorer} failed on {count:,} scores" for scorer, count in failures.items()]
+    if suite.golden_file and suite.golden_file.faults:
+        faults.append(f"{len(suite.golden_file.faults):,} rows of the golden set were refused")
     for fault in faults:
         source.say(fault, "red")
     return 1 if faults or source.refused else 0
@@ -60,7 +62,7 @@ def score(
 def _minimum(option: str) -> tuple[str | None, float]:
     metric, _, mean = option.rpartition("=")
     try:
-        return MINIMUM.validate_python((metric or None, mean))
+        return MINIMUM.validate_python((metric or None, mean), context=registry.metrics().values())
     except ValidationError as error:
         message = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise SettingsError(f"--fail-under: {message}") from None

@@ -1,0 +1,1 @@
+"""Draws conclusions from sets of results. No I/O happens here."""

@@ -1,0 +1,66 @@
+"""Two pipelines with a keyword retriever, one of which can be given a bad index."""
+
+import asyncio
+import itertools
+import math
+import random
+import re
+import uuid
+from collections.abc import AsyncIterator, Callable
+
+import msgspec
+
+from ragmeter.app.demo.corpus import ARTICLES, Article
+from ragmeter.model.fields import EventFields
+from ragmeter.settings.kafka import KafkaSettings
+from ragmeter.sources.kafka.sending import send
+
+LABELLED, UNLABELLED = "support", "chatbot"
+TOP_K = 4
+NOISE = {"v1": 1.0, "v2": 5.0}
+TICKS_PER_SECOND = 10
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{4,}", text.lower()))
+
+
+def _retrieve(question: str, noise: float, rng: random.Random) -> list[Article]:
+    def match(article: Article) -> float:
+        return len(_words(question) & _words(article.text)) + rng.gauss(0, noise)
+
+    return sorted(ARTICLES, key=match, reverse=True)[:TOP_K]
+
+
+def make_event(pipeline: str, index_version: str, rng: random.Random) -> EventFields:
+    asked = rng.choice(ARTICLES)
+    found = _retrieve(asked.question, NOISE[index_version], rng)
+    event: EventFields = {
+        "event_id": uuid.uuid4().hex,
+        "pipeline": pipeline,
+        "labels": {"index_version": index_version},
+        "user_input": asked.question,
+        "response": asked.answer,
+        "retrieved_contexts": [article.text for article in found],
+        "retrieved_context_ids": [article.id for article in found],
+    }
+    if pipeline == LABELLED:
+        event["reference"] = asked.answer
+        event["reference_contexts"] = [asked.text]
+        event["reference_context_ids"] = [asked.id]
+    return event
+
+
+async def send_traffic(settings: KafkaSettings, degraded: Callable[[], bool], rate: int) -> None:
+    """Sends about `rate` events a second for each pipeline, until cancelled."""
+    await send(settings, _traffic(degraded, rate))
+
+
+async def _traffic(degraded: Callable[[], bool], rate: int) -> AsyncIterator[bytes]:
+    rng = random.Random(0)
+    per_tick = math.ceil(rate / TICKS_PER_SECOND)
+    while True:
+        versions = {LABELLED: "v2" if degraded() else "v1", UNLABELLED: "v1"}
+        for (pipeline, version), _ in itertools.product(versions.items(), range(per_tick)):
+            yield msgspec.json.encode(make_event(pipeline, version, rng))
+        await asyncio.sleep(per_tick / rate)

@@ -1,0 +1,52 @@
+"""Drawing with characters, and keeping users' text from drawing anything."""
+
+import errno
+from collections.abc import Iterable
+
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from ragmeter.metrics import registry
+from ragmeter.model.metric import GOOD
+
+BLOCKS = "▁▂▃▄▅▆▇█"
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        # Left to click. The SystemExit that rich would raise tears down an event loop.
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+
+
+def console(stderr: bool) -> Console:
+    output = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not output.is_terminal:
+        output.width = 200  # a log is searched, so names must stay whole
+    return output
+
+
+def table(*columns: Column) -> Table:
+    """Narrow enough for the longest metric name and its figures to fit 80 columns."""
+    return Table(*columns, box=None, padding=(0, 1, 0, 0), pad_edge=False)
+
+
+def plain(text: object) -> str:
+    """With control characters, such as escapes and line breaks, spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+def block(share: float) -> str:
+    return BLOCKS[round(share * (len(BLOCKS) - 1))]
+
+
+def band(metric: str, value: float) -> str:
+    """The colour of a mean: poor, mixed or good, for the metrics where that has a meaning."""
+    known = registry.metrics().get(metric)  # a published result may be from another version
+    if not known or known.floor is None:
+        return "cyan"
+    return "red" if value < known.floor else "yellow" if value <= GOOD else "green"
+
+
+def sparkline(metric: str, values: Iterable[float]) -> Text:
+    return Text.assemble(*((block(value), band(metric, value)) for value in values))

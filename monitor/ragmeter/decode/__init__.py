@@ -1,0 +1,1 @@
+"""Records in, `Event`s out."""

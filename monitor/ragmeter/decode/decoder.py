@@ -1,0 +1,47 @@
+"""From one record to its event or spans, whether it came from a topic, a file or Python."""
+
+from functools import cache
+
+from ragmeter.decode import codecs
+from ragmeter.decode.codec import Codec, Decoded
+from ragmeter.decode.events import to_event
+from ragmeter.decode.json_text import too_large
+from ragmeter.discovery import implementations
+from ragmeter.model.fields import MAX_RECORD_BYTES
+from ragmeter.model.record import Record
+from ragmeter.settings.events import EventSettings
+
+
+@cache
+def _codecs() -> list[type[Codec]]:
+    return sorted(implementations(codecs, Codec), key=lambda codec: codec.order)
+
+
+class Decoder:
+    """Passes a record through the codecs. What none of them finishes is read as a plain event."""
+
+    def __init__(self, settings: EventSettings) -> None:
+        self.settings = settings
+        self.names = frozenset[str]()
+        """The user's own names for fields."""
+        self._codecs = [(codec.reads, codec(settings).decode) for codec in _codecs()]
+        self._mapping = None
+        if settings.mapping:
+            from ragmeter.decode.mapping import FieldMapping
+
+            self._mapping = FieldMapping(settings.mapping)
+            self.names = self._mapping.keys
+
+    def decode(self, record: Record) -> Decoded:
+        """Raises `InvalidEventError` if the record holds neither an event nor spans."""
+        if type(record.value) is bytes and len(record.value) > MAX_RECORD_BYTES:
+            raise too_large()
+        for reads, decode in self._codecs:
+            if isinstance(record.value, reads) and (decoded := decode(record)) is not None:
+                if not isinstance(decoded, Record):
+                    return decoded
+                record = decoded
+        fields = self._mapping.apply(record.value) if self._mapping else record.value
+        return to_event(
+            fields, record.position, record.timestamp, record.traceparent, record.event_id
+        )

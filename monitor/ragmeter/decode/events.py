@@ -1,0 +1,98 @@
+"""From a parsed record to a checked `Event`. Every input takes this path."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from ragmeter.decode.forms import tidy
+from ragmeter.decode.names import needs_renaming
+from ragmeter.model.event import DEFAULT_PIPELINE, Event, InvalidEventError, Position, Trace
+from ragmeter.model.fields import CheckedFields
+
+TRACEPARENT = re.compile(
+    r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(?:-|$)"
+)
+LAST_SECOND = 1e11  # a larger Unix time is in milli-, micro- or nanoseconds
+
+
+def check_fields(record: object) -> Any:
+    """The record as `CheckedFields`, whichever form it came in."""
+    if type(record) is dict and not needs_renaming(record):
+        try:
+            return msgspec.convert(record, CheckedFields)
+        except ValueError:
+            pass  # perhaps another form
+    try:
+        return msgspec.convert(tidy(record), CheckedFields)
+    except msgspec.ValidationError as error:
+        reason = "too_large" if "of length <=" in str(error) else "wrong_type"
+        raise InvalidEventError(reason, str(error)) from None
+
+
+def to_event(
+    record: object,
+    source: Position,
+    timestamp: float | None = None,
+    traceparent: str | None = None,
+    lent_id: str | None = None,
+) -> Event:
+    """The last three are the envelope's, and are used where the record has none of its own."""
+    fields = check_fields(record)
+    texts, ids = fields.retrieved_contexts, fields.retrieved_context_ids
+    if texts is None and ids is None:
+        message = "an event needs a list of retrieved_contexts or retrieved_context_ids"
+        raise InvalidEventError("no_retrieval", message)
+    if texts or ids:  # beside a full list, an empty one is absent
+        texts, ids = texts or None, ids or None
+    event_id, pipeline = fields.event_id, fields.pipeline
+    references, reference_ids = fields.reference_contexts, fields.reference_context_ids
+    moment, parent = fields.timestamp, fields.traceparent
+    return Event(
+        source=source,
+        event_id=(lent_id or str(source)) if event_id is None or event_id == "" else event_id,
+        pipeline=("" if pipeline is None else str(pipeline).strip()) or DEFAULT_PIPELINE,
+        user_input=unless_blank(fields.user_input),
+        response=unless_blank(fields.response),
+        reference=unless_blank(fields.reference),
+        retrieved_contexts=None if texts is None else list(texts),
+        retrieved_context_ids=None if ids is None else list(map(str, ids)),
+        reference_contexts=without_blanks(references) if references else None,
+        reference_context_ids=without_blanks(reference_ids) if reference_ids else None,
+        labels=fields.labels,
+        timestamp=(seconds(moment) or timestamp) if moment else timestamp,
+        trace=(_trace(parent) if parent else None)
+        or (_trace(traceparent) if traceparent else None),
+    )
+
+
+def unless_blank(text: str | None) -> str | None:
+    return text if text and not text.isspace() else None
+
+
+def without_blanks(items: Sequence[str | int] | None) -> list[str] | None:
+    return [text for text in map(str, items or ()) if text and not text.isspace()] or None
+
+
+def seconds(timestamp: float | str) -> float | None:
+    """None unless the moment is certain: a guessed time zone could make every event late."""
+    try:
+        number = float(timestamp)
+    except ValueError:
+        try:
+            moment = datetime.fromisoformat(str(timestamp).strip())
+        except ValueError:
+            return None
+        return moment.timestamp() if moment.tzinfo else None
+    for unit in (1, 1e3, 1e6, 1e9):
+        if 0 < number / unit < LAST_SECOND:
+            return number / unit
+    return None
+
+
+def _trace(traceparent: str) -> Trace | None:
+    if match := TRACEPARENT.match(traceparent.strip().lower()):
+        return Trace(match[1], match[2], int(match[3], 16))
+    return None

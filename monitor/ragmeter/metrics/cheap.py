@@ -1,0 +1,57 @@
+"""Runs the cheap scorers. No I/O happens here."""
+
+from collections.abc import Collection, Sequence
+
+from ragmeter.metrics import registry
+from ragmeter.metrics.golden.questions import GoldenSet
+from ragmeter.metrics.scorer import CheapScorer
+from ragmeter.model.event import Event
+from ragmeter.model.metric import Metric
+from ragmeter.model.result import Result, Scored
+from ragmeter.settings import Settings
+from ragmeter.settings.hooks import Hooks
+
+
+class CheapScoring:
+    """Gives each event every cheap metric that is asked for. Several threads may use it at once."""
+
+    def __init__(self, settings: Settings, hooks: Hooks, asked: Collection[Metric]) -> None:
+        self.golden_set = GoldenSet()
+        self._top_k = settings.scoring.top_k
+        self._scorers = [
+            (scorer(settings, hooks), [(m, settings.scoring.pass_marks(m)) for m in metrics])
+            for scorer in registry.scorers()
+            if issubclass(scorer, CheapScorer)
+            and (metrics := [metric for metric in scorer.metrics if metric in asked])
+        ]
+
+    def score(self, events: Sequence[Event]) -> list[Scored]:
+        """Also changes each event: it is cut to `top_k`, and completed from the golden set."""
+        scored = [(event, self._prepare(event)) for event in events]
+        for scorer, metrics in self._scorers:
+            obstacles = list(map(metrics[0][0].obstacle, events))
+            allowed = [event for event, skip in zip(events, obstacles, strict=True) if not skip]
+            found = iter(scorer.verdicts(allowed) if allowed else ())
+            for (event, result), obstacle in zip(scored, obstacles, strict=True):
+                verdicts = obstacle or next(found)
+                for metric, pass_marks in metrics:
+                    metric.record(result, event, verdicts, pass_marks[event.pipeline])
+        return scored
+
+    def _prepare(self, event: Event) -> Result:
+        if self._top_k:
+            for ranking in (event.retrieved_contexts, event.retrieved_context_ids):
+                if ranking:
+                    del ranking[self._top_k :]
+        if self.golden_set:
+            self.golden_set.complete(event)
+        return Result(
+            event_id=event.event_id,
+            pipeline=event.pipeline,
+            kind="scored",
+            scores={},
+            skipped={},
+            source=event.source,
+            trace_id=event.trace.trace_id if event.trace else None,
+            chunk_ids=event.retrieved_context_ids,
+        )

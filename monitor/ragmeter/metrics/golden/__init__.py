@@ -1,0 +1,1 @@
+"""The golden set: questions whose references are known."""

@@ -1,0 +1,1 @@
+"""Matching of wording, in any script."""

@@ -1,1 +1,0 @@
-"""Scorers say which chunks are relevant; metrics are functions of those verdicts."""

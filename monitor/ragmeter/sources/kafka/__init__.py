@@ -1,0 +1,1 @@
+"""Reads records from Kafka, and commits them once they are acknowledged."""

@@ -1,0 +1,118 @@
+"""Reads the newest part of a topic from outside any group, so that no offset moves."""
+
+import asyncio
+import math
+import time
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
+
+from ragmeter.model.record import Delivery, Partition
+from ragmeter.sources.kafka.connection import consumer_options
+from ragmeter.sources.kafka.diagnosis import Cluster, UnusableError
+from ragmeter.sources.kafka.internals import close
+from ragmeter.sources.kafka.records import neutral
+
+FIRST_SLICE = 1_000
+LARGEST_SLICE = 8_000
+POLL_RECORDS = 250
+START_DEADLINE = 15
+
+Offsets = dict[TopicPartition, range]
+
+
+@dataclass
+class Recent:
+    """Goes back in slices, so that what is left unread when time is up is the oldest."""
+
+    cluster: Cluster
+    setting: str
+    """The setting that names the topic."""
+    seconds: float
+    """How long the reading may take."""
+    since: float = 0
+    slices: float = math.inf
+    """The most slices to read. Setting it to 0 stops after the current one."""
+    total: int = 0
+    """The offsets from `since` on."""
+    covered: int = 0
+    """How many of them have been read."""
+
+    async def deliveries(self) -> AsyncIterator[Delivery]:
+        """Each slice of a Kafka partition is a `Partition` of its own, in which offsets rise."""
+        topic = getattr(self.cluster.settings, self.setting)
+        partitions = [TopicPartition(topic, n) for n in await self.cluster.partitions(self.setting)]
+        host, port = self.cluster.address
+        # A bootstrap server that is down could use up the whole deadline.
+        answering = {"bootstrap_servers": f"[{host}]:{port}" if ":" in host else f"{host}:{port}"}
+        consumer = AIOKafkaConsumer(
+            **consumer_options(self.cluster.settings) | answering,
+            auto_offset_reset="earliest",
+            fetch_max_wait_ms=50,
+        )
+        try:
+            async with asyncio.timeout(START_DEADLINE):
+                await consumer.start()
+                consumer.assign(partitions)
+                unread = await self._offsets(consumer, partitions)
+            async for delivery in self._backwards(consumer, unread):
+                yield delivery
+        except TopicAuthorizationFailedError:
+            advice = "grant it Read on the topic"
+            raise UnusableError(f"the topic {topic} is closed to this user; {advice}") from None
+        except (KafkaError, TimeoutError) as error:
+            cause = f"could not be read ({type(error).__name__})"
+            raise UnusableError(f"the topic {topic} {cause}; are all brokers reachable?") from None
+        finally:
+            await close(consumer)
+
+    async def _offsets(
+        self, consumer: AIOKafkaConsumer, partitions: list[TopicPartition]
+    ) -> Offsets:
+        firsts = await consumer.offsets_for_times(dict.fromkeys(partitions, int(self.since * 1000)))
+        ends = await consumer.end_offsets(partitions)
+        return {p: range(first.offset, ends[p]) for p, first in firsts.items() if first}
+
+    async def _backwards(
+        self, consumer: AIOKafkaConsumer, unread: Offsets
+    ) -> AsyncIterator[Delivery]:
+        self.total = sum(map(len, unread.values()))
+        deadline, done = time.monotonic() + self.seconds, 0
+        while self.covered < self.total and done < self.slices:
+            # The same share of each partition spans about the same time.
+            share = min(FIRST_SLICE * 2**done, LARGEST_SLICE) / (self.total - self.covered)
+            wanted = {p: r[-math.ceil(share * len(r)) :] for p, r in unread.items() if r}
+            for partition, offsets in wanted.items():
+                unread[partition] = range(unread[partition].start, offsets.start)
+                consumer.seek(partition, offsets.start)
+            slices = {partition: Partition() for partition in wanted}
+            consumer.pause(*consumer.assignment())
+            consumer.resume(*wanted)
+            while wanted:
+                if time.monotonic() > deadline:
+                    if not self.covered:
+                        raise TimeoutError
+                    return
+                for delivery in await self._poll(consumer, wanted, slices):
+                    yield delivery
+            done += 1
+
+    async def _poll(
+        self, consumer: AIOKafkaConsumer, wanted: Offsets, slices: dict[TopicPartition, Partition]
+    ) -> list[Delivery]:
+        """Takes what it reads out of `wanted`."""
+        fetched = await consumer.getmany(timeout_ms=100, max_records=POLL_RECORDS)
+        deliveries = []
+        for partition, offsets in list(wanted.items()):
+            # Not the last record's offset: transactions and compaction leave gaps.
+            rest = wanted[partition] = range(await consumer.position(partition), offsets.stop)
+            self.covered += len(offsets) - len(rest)
+            if not rest:
+                consumer.pause(partition)
+                del wanted[partition]
+            records = [record for record in fetched.get(partition, ()) if record.offset in offsets]
+            if records or not rest:
+                deliveries.append(Delivery(slices[partition], neutral(records), last=not rest))
+        return deliveries

@@ -1,1 +1,0 @@
-"""Reads events from Kafka, and commits them once their results are handed on."""
