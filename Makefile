@@ -41,10 +41,15 @@ generated: .venv/requirements-dev.txt
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $@
 	$(BIN)/uv pip install --quiet --python $@/bin/python --require-hashes --requirement $<
 
+# So has sentence-transformers, because PyTorch is a large download.
+.venv-reranker: benchmarks/reranker-requirements.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $@
+	$(BIN)/uv pip install --quiet --python $@/bin/python --require-hashes --requirement $<
+
 # Run after changing the dependencies in pyproject.toml.
 pins: $(BIN)/uv
-	$(BIN)/uv export --quiet --no-header --no-emit-project --no-dev --output-file requirements.txt
-	$(BIN)/uv export --quiet --no-header --no-emit-project --output-file requirements-dev.txt
+	$(BIN)/uv export --quiet --no-header --no-emit-project --all-extras --no-dev --output-file requirements.txt
+	$(BIN)/uv export --quiet --no-header --no-emit-project --all-extras --output-file requirements-dev.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

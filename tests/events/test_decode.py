@@ -174,3 +174,19 @@ def test_wrong_types(fields):
 def test_a_record_decodes_the_same_whatever_came_before():
     record = {"event_id": "half \ud83d", "a key that is seen here first": 1}
     assert event(**record) == event(**record)
+
+
+@pytest.mark.parametrize(
+    ("sent", "kept"),
+    [
+        ((7, [3]), ("7", [3.0])),
+        ((" s1 ", (-0.5,)), ("s1", [-0.5])),
+        (({"id": 1}, "high"), (None, None)),
+        ((True, [1, 2]), (None, None)),
+        (("", [float("nan")]), (None, None)),
+        ((None, [1e300]), (None, None)),
+    ],
+)
+def test_a_session_or_scores_that_cannot_be_used_do_not_cost_the_event(sent, kept):
+    found = event(session_id=sent[0], retrieved_scores=sent[1])
+    assert (found.session_id, found.retrieved_scores) == kept

@@ -4,6 +4,7 @@ from typing import Any, BinaryIO
 
 import click
 
+from ragmeter.app.commands.rules import rules
 from ragmeter.app.options import load_settings, metric_name, seconds, with_settings
 
 
@@ -120,3 +121,6 @@ def schema() -> None:
     from ragmeter.model.fields import json_schema
 
     click.echo(json.dumps(json_schema(), indent=2))
+
+
+main.add_command(rules)

@@ -10,11 +10,12 @@ import msgspec
 from ragmeter.decode.forms import tidy
 from ragmeter.decode.names import needs_renaming
 from ragmeter.model.event import DEFAULT_PIPELINE, Event, InvalidEventError, Position, Trace
-from ragmeter.model.fields import CheckedFields
+from ragmeter.model.fields import MAX_NAME, CheckedFields
 
 TRACEPARENT = re.compile(
     r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(?:-|$)"
 )
+MAX_SCORE = 1e12
 LAST_SECOND = 1e11  # a larger Unix time is in milli-, micro- or nanoseconds
 
 
@@ -49,7 +50,7 @@ def to_event(
         texts, ids = texts or None, ids or None
     event_id, pipeline = fields.event_id, fields.pipeline
     references, reference_ids = fields.reference_contexts, fields.reference_context_ids
-    moment, parent = fields.timestamp, fields.traceparent
+    moment, parent, scores = fields.timestamp, fields.traceparent, fields.retrieved_scores
     return Event(
         source=source,
         event_id=(lent_id or str(source)) if event_id is None or event_id == "" else event_id,
@@ -65,7 +66,23 @@ def to_event(
         timestamp=(seconds(moment) or timestamp) if moment else timestamp,
         trace=(_trace(parent) if parent else None)
         or (_trace(traceparent) if traceparent else None),
+        session_id=None if fields.session_id is None else _session(fields.session_id),
+        retrieved_scores=None if scores is None else _scores(scores, len(texts or ids or ())),
     )
+
+
+def _session(value: object) -> str | None:
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return None
+    return str(value).strip()[:MAX_NAME] or None
+
+
+def _scores(values: object, chunks: int) -> list[float] | None:
+    """None unless each chunk has a number, of a size that sums of squares can hold."""
+    if not isinstance(values, list | tuple) or len(values) != chunks:
+        return None
+    usable = all(isinstance(each, int | float) and abs(each) < MAX_SCORE for each in values)
+    return list(map(float, values)) if usable else None
 
 
 def unless_blank(text: str | None) -> str | None:

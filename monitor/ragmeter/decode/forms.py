@@ -123,7 +123,7 @@ def _plain(field: str, value: object) -> object:
         return list(value)
     if field == "labels" and isinstance(value, Mapping):
         return dict(value)
-    return as_id(value) if field == "event_id" else whole(value)
+    return as_id(value) if field in ("event_id", "session_id") else whole(value)
 
 
 def _if_it_fits(field: str, value: object) -> object:

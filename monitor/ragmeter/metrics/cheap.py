@@ -40,7 +40,11 @@ class CheapScoring:
 
     def _prepare(self, event: Event) -> Result:
         if self._top_k:
-            for ranking in (event.retrieved_contexts, event.retrieved_context_ids):
+            for ranking in (
+                event.retrieved_contexts,
+                event.retrieved_context_ids,
+                event.retrieved_scores,
+            ):
                 if ranking:
                     del ranking[self._top_k :]
         if self.golden_set:

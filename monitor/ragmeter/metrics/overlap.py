@@ -19,6 +19,7 @@ OVERLAP = Metric(
     # Its level depends on how much the generator quotes.
     pass_mark=None,
     floor=None,
+    sensitivity=0.3,
 )
 
 # Raise it whenever verdicts change, also through the spelling or the n-grams: it starts a new

@@ -56,6 +56,9 @@ class Event(Struct, kw_only=True, gc=False):
     labels: Mapping[str, object] | None
     timestamp: float | None  # seconds since the epoch
     trace: Trace | None
+    session_id: str | None = None
+    retrieved_scores: list[float] | None = None
+    respelled_contexts: list[bytes] | None = None  # shared by scorers while its batch is scored
     golden: bool = False  # its question is in the golden set
     text_gap: str = "no_text"  # why retrieved_contexts is None, if it is
     response_gap: str = "no_response"  # the same for response

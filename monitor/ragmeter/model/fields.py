@@ -25,10 +25,14 @@ class EventFields(TypedDict, total=False):
     reference: Annotated[Text | None, Meta(description="The gold answer.")]
     retrieved_contexts: Annotated[Texts | None, Meta(description="Chunk texts, best first.")]
     retrieved_context_ids: Annotated[Ids | None, Meta(description="Chunk ids, best first.")]
+    retrieved_scores: Annotated[
+        Sequence[float] | None, Meta(description="The retriever's own score for each chunk.")
+    ]
     reference_contexts: Annotated[Texts | None, Meta(description="Texts of the right chunks.")]
     reference_context_ids: Annotated[Ids | None, Meta(description="Ids of the right chunks.")]
     event_id: Annotated[Name | None, Meta(description="The record's position, if absent.")]
     pipeline: Annotated[Name | None, Meta(description="The unit of baselines and alerts.")]
+    session_id: Annotated[Name | None, Meta(description="The conversation or client.")]
     labels: Annotated[dict[str, Any] | None, Meta(description="Such as index_version or tenant.")]
     timestamp: Annotated[
         float | str | None, Meta(description="Unix time, or ISO 8601 with a time zone.")
@@ -37,10 +41,15 @@ class EventFields(TypedDict, total=False):
 
 
 FIELD_NAMES = tuple(EventFields.__annotations__)
+# No score depends on these, so a value of another type is ignored and does not cost the event.
+HINTS = ("session_id", "retrieved_scores")
 # The same fields, None where absent. A struct is quicker to fill and to read than a dict.
 CheckedFields: Any = msgspec.defstruct(
     "CheckedFields",
-    [(name, kind, None) for name, kind in EventFields.__annotations__.items()],
+    [
+        (name, Any if name in HINTS else kind, None)
+        for name, kind in EventFields.__annotations__.items()
+    ],
     gc=False,
 )
 

@@ -38,6 +38,8 @@ class Metric:
     pass_mark: float | None = PASS_MARK
     floor: float | None = FLOOR
     """The defaults of `scoring.thresholds`. None where the level alone means nothing."""
+    sensitivity: float = 1
+    """The share of a drop in true precision that its mean shows. Alerts scale `min_drop` by it."""
     ranked: bool = True
     """Whether its verdicts are also exported, by rank and as a share."""
     use: Use = "always"

@@ -66,7 +66,7 @@ class Sampler:
         affordable, pace = self._affordable()
         chance = scorer.limits.sample_rate or self._shares.chance(observation.pipeline, affordable)
         self._chances[observation.pipeline] = chance
-        if draw(event) >= chance:
+        if draw(event, scorer.name) >= chance:
             return
         # Such an event would keep all others waiting for hours.
         over_budget = scorer.expected_cost(event, plan.metrics) > self.budget.cost.capacity

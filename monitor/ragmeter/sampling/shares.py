@@ -12,9 +12,12 @@ REFRESH_SECONDS = 1
 FORGOTTEN_SECONDS = 10 * MEMORY_SECONDS
 
 
-def draw(event: Event) -> float:
-    """A number from 0 to 1 that is the same on every replica and on every replay."""
-    identity = f"{event.pipeline}\0{event.event_id}".encode(errors="replace")
+def draw(event: Event, scorer: str) -> float:
+    """A number from 0 to 1 that is the same on every replica and on every replay.
+
+    Each scorer has its own, so that their samples are independent.
+    """
+    identity = f"{scorer}\0{event.pipeline}\0{event.event_id}".encode(errors="replace")
     return int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest()) / 2**64
 
 
