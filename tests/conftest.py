@@ -4,6 +4,8 @@ import re
 import pytest
 
 from ragmeter.app.demo.broker import EmbeddedBroker
+from ragmeter.settings.reranker import RerankerSettings
+from tests.paths import ROOT
 from tests.servers import kafka as kafka_server
 from tests.servers.collector import Collector
 from tests.servers.judge import ScriptedJudge
@@ -14,6 +16,16 @@ def pytest_configure():
     for name in list(os.environ):
         if name.startswith("OTEL_") or re.match("RAGMETER_(?!TEST_)", name):
             del os.environ[name]
+    # Nor a model that they have fetched. Tests that want the reranker name its folder.
+    os.environ["HF_ASSETS_CACHE"] = str(ROOT / "tests/no-fetched-models")
+
+
+@pytest.fixture(scope="session")
+def reranker_model(tmp_path_factory):
+    """The default model's folder. Only the first run on a machine downloads it."""
+    from ragmeter.reranker.fetch import fetch
+
+    return fetch(RerankerSettings().model, tmp_path_factory.mktemp("model"))
 
 
 @pytest.fixture(scope="session")

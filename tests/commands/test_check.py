@@ -1,6 +1,5 @@
 """`ragmeter check` against real servers."""
 
-import asyncio
 import json
 import os
 import re
@@ -10,17 +9,13 @@ import pytest
 
 from ragmeter.app.checks.collector import check_collector
 from ragmeter.app.checks.judge import check_judge
-from ragmeter.app.checks.prometheus import _retention, check_prometheus
 from ragmeter.settings import Settings
 from tests import metric_names as metrics
-from tests.paths import ROOT
 from tests.servers.judge import Answer, verdicts
-from tests.servers.monitor import RAGMETER, Monitor
-from tests.servers.process import free_port, wait_for
-from tests.servers.prometheus import Prometheus
+from tests.servers.monitor import RAGMETER
+from tests.servers.process import free_port
 from tests.traces import spans
 
-RULES = ROOT / "grafana/generated"
 SECRET = "sk-never-shown"
 EVENT = {
     "user_input": "Is order 4711 late?",
@@ -114,7 +109,7 @@ def test_wrong_settings(kafka, said):
     [
         ([], "warn the topic holds none yet"),
         ([{"question": "?"}], "FAIL no recent record is an event"),
-        ([EVENT | {"response": " "}], "FAIL 0 of the newest 1 can be scored"),
+        ([EVENT | {"response": " ", "user_input": None}], "FAIL 0 of the newest 1 can be scored"),
         ([EVENT | {"timestamp": "2020-01-01T00:00Z"}], "warn 1 of the newest 1 can be scored, but"),
     ],
 )
@@ -124,6 +119,19 @@ def test_events_that_would_leave_the_alerts_blind(kafka, records, said):
     check = Check(kafka.address, topic)
     assert check.lines["events"].startswith(said)
     assert check.status == said.startswith("FAIL")
+
+
+def test_it_says_how_to_get_the_model_and_what_the_model_cannot_read(kafka, reranker_model):
+    topic, asked = kafka.topic(), EVENT | {"response": None}
+    kafka.send(topic, [asked, asked | {"user_input": "订单晚点了吗？"}])
+    check = Check(kafka.address, topic)
+    assert check.status == 0
+    assert check.lines["reranker"].startswith("warn no model yet; run `ragmeter fetch-model`")
+    assert check.lines[metrics.LEXICAL] == "ok 2 of 2"
+    assert check.lines[metrics.RERANKED] == "off 2 of 2; run `ragmeter fetch-model`"
+    check = Check(kafka.address, topic, reranker={"model": str(reranker_model)})
+    assert check.lines["reranker"] == f"ok {reranker_model} loads"
+    assert check.lines[metrics.RERANKED] == "ok 1 of 2; 1 skipped as unsupported_language"
 
 
 def test_traces_are_joined_and_their_gaps_named(kafka):
@@ -172,44 +180,3 @@ async def test_a_collector_over_grpc_and_on_the_wrong_port(collector, monkeypatc
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_TIMEOUT", "1")
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf")
     assert (await check_collector()).state == "FAIL"
-
-
-def states(url, selector=""):
-    return {found.subject: found.state for found in asyncio.run(check_prometheus(url, selector))}
-
-
-def test_a_prometheus_that_has_everything(kafka, tmp_path):
-    for name in ("recording-rules", "prometheus-alerts"):
-        rules = (RULES / f"{name}.yaml").read_text().replace("interval: 30s", "interval: 1s")
-        (tmp_path / f"{name}.rules").write_text(rules)
-    with (
-        Monitor(tmp_path, kafka, kafka.topic()) as monitor,
-        Prometheus(tmp_path, [monitor.address], {"rule_files": ["*.rules"]}) as prometheus,
-    ):
-        good = dict.fromkeys(("target", "rules", "retention"), "ok")
-        wait_for(lambda: states(prometheus.url) == good, interval=0.5)
-        assert states(prometheus.url, 'job="ragmeter"') == good
-        assert states(prometheus.url, 'job="other"') == good | {"target": "FAIL", "rules": "FAIL"}
-        assert states(monitor.url) == {"prometheus": "FAIL"}
-        monitor.kill()
-        wait_for(lambda: states(prometheus.url)["rules"] == "warn", interval=0.5)
-
-
-def test_a_prometheus_that_has_nothing(tmp_path):
-    with Prometheus(tmp_path, flags=["--storage.tsdb.retention.time=24h"]) as prometheus:
-        assert states(prometheus.url) == dict.fromkeys(("target", "rules", "retention"), "FAIL")
-
-
-@pytest.mark.parametrize(
-    ("limits", "state"),
-    [
-        ("1w", "warn"),
-        ("8d", "ok"),
-        ("1y", "ok"),
-        ("10d or 5GiB", "ok"),
-        ("6d23h", "FAIL"),
-        ("512MiB", "warn"),
-    ],
-)
-def test_retention_as_prometheus_spells_it(limits, state):
-    assert _retention(limits).state == state

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from rich.text import Text
 
+from tests.metric_names import ID_AP, LEXICAL, OVERLAP, RERANKED
 from tests.paths import ROOT
 from tests.servers.judge import ScriptedJudge, verdicts
 from tests.servers.monitor import RAGMETER
@@ -20,7 +21,6 @@ from tests.servers.process import free_port
 
 UV = Path(sys.executable).parent / "uv"
 DEMO = ["demo", "--duration", "6", "--set", "http.port=0"]
-AP, OVERLAP = "id_based_average_precision", "overlap_context_utilization"
 LINE = re.compile(r"  (\w+) +(\w+) +(\d\.\d\d)(?: fell from (\d\.\d\d))?")
 
 
@@ -38,11 +38,12 @@ def last_report(output):
 
 
 @pytest.fixture(scope="module")
-def runs(tmp_path_factory):
+def runs(tmp_path_factory, reranker_model):
     """Each way to run it, started together, as a demo mostly waits."""
     ways = [with_a_judge, on_a_terminal, from_a_wheel, from_git]
-    with ThreadPoolExecutor(len(ways)) as pool:
-        yield {way: pool.submit(way, tmp_path_factory.mktemp("demo")) for way in ways}
+    with ThreadPoolExecutor(len(ways) + 1) as pool:
+        started = {way: pool.submit(way, tmp_path_factory.mktemp("demo")) for way in ways}
+        yield started | {with_the_model: pool.submit(with_the_model, reranker_model)}
 
 
 def on_a_terminal(_):
@@ -65,10 +66,9 @@ def test_the_live_view_fits_a_small_terminal(runs):
     assert "\x1b[?25h" in frame, "it gives the cursor back"
     screen = Text.from_ansi(frame.replace("\x1b[?25h", "")).plain
     assert max(map(len, screen.splitlines())) <= 80
-    assert re.search(rf"\n{AP} +[▆-█]+[▂-▅]{{2,4}} +0\.[89]\d 0\.[2-5]\d ▼", screen), screen
-    assert re.search(rf"\nchatbot *\n{OVERLAP} +[▆-█]{{4,6}} +0\.[89]\d 0\.[89]\d *\n", screen), (
-        screen
-    )
+    chatbot, support = screen.split("\nsupport")
+    assert re.search(rf"\n{OVERLAP} +[▆-█]+[▂-▆]{{2,4}} +0\.[89]\d 0\.[2-6]\d ▼", support), screen
+    assert re.search(rf"\n{ID_AP} +[▆-█]{{4,6}} +0\.[89]\d 0\.[89]\d *\n", chatbot), screen
     assert "non_llm_context_precision_with_reference " in screen
 
 
@@ -81,8 +81,21 @@ def with_a_judge(folder):
 
 def test_a_judge_scores_both_pipelines(runs):
     report = last_report(runs[with_a_judge].result().stdout)
-    assert report["support", "context_precision"] == (1, None)
-    assert report["chatbot", "context_utilization"] == (1, None)
+    assert report["chatbot", "context_precision"] == (1, None)
+    assert report["support", "context_utilization"] == (1, None)
+
+
+def with_the_model(folder):
+    return run(RAGMETER, *DEMO, "--set", f"reranker.model={folder}")
+
+
+def test_the_reranker_sees_the_drop_without_references(runs):
+    done = runs[with_the_model].result()
+    report = last_report(done.stdout)
+    now, before = report["support", RERANKED]
+    assert now < 0.6 * before
+    assert report["chatbot", RERANKED][1] is None
+    assert "fetch-model" not in done.stderr
 
 
 def installed(source, folder):
@@ -119,9 +132,11 @@ def test_an_install_prints_the_drop_in_plain_lines(runs, install):
     assert done.stdout.startswith("2 s: both retrievers are healthy\n")
     assert "6 s: support got a bad index at 3 s\n" in done.stdout
     report = last_report(done.stdout)
-    for metric in (AP, OVERLAP):
+    for metric in (LEXICAL, OVERLAP):
         now, before = report["support", metric]
-        assert now < 0.6 < 0.8 < before
-    now, before = report["chatbot", OVERLAP]
+        assert now < 0.8 * before
+    assert ("support", ID_AP) not in report
+    now, before = report["chatbot", ID_AP]
     assert (now > 0.8, before) == (True, None)
-    assert len(done.stderr.splitlines()) == 3, done.stderr
+    assert "run `ragmeter fetch-model`" in done.stderr
+    assert len(done.stderr.splitlines()) == 4, done.stderr

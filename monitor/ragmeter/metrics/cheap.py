@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 from ragmeter.metrics import registry
 from ragmeter.metrics.golden.questions import GoldenSet
 from ragmeter.metrics.scorer import CheapScorer
+from ragmeter.metrics.text.declining import Declining
+from ragmeter.metrics.text.reasoning import without_reasoning
 from ragmeter.model.event import Event
 from ragmeter.model.metric import Metric
 from ragmeter.model.result import Result, Scored
@@ -18,6 +20,8 @@ class CheapScoring:
     def __init__(self, settings: Settings, hooks: Hooks, asked: Collection[Metric]) -> None:
         self.golden_set = GoldenSet()
         self._top_k = settings.scoring.top_k
+        patterns = settings.scoring.declining_patterns
+        self._declines = Declining(None if patterns is None else [p.pattern for p in patterns])
         self._scorers = [
             (scorer(settings, hooks), [(m, settings.scoring.pass_marks(m)) for m in metrics])
             for scorer in registry.scorers()
@@ -26,7 +30,10 @@ class CheapScoring:
         ]
 
     def score(self, events: Sequence[Event]) -> list[Scored]:
-        """Also changes each event: it is cut to `top_k`, and completed from the golden set."""
+        """Also changes each event, for every later reader.
+
+        It is cut to `top_k`, completed from the golden set, and rid of reasoning in its response.
+        """
         scored = [(event, self._prepare(event)) for event in events]
         for scorer, metrics in self._scorers:
             obstacles = list(map(metrics[0][0].obstacle, events))
@@ -36,6 +43,8 @@ class CheapScoring:
                 verdicts = obstacle or next(found)
                 for metric, pass_marks in metrics:
                     metric.record(result, event, verdicts, pass_marks[event.pipeline])
+        for event in events:
+            event.respelled_contexts = None
         return scored
 
     def _prepare(self, event: Event) -> Result:
@@ -49,6 +58,8 @@ class CheapScoring:
                     del ranking[self._top_k :]
         if self.golden_set:
             self.golden_set.complete(event)
+        if event.response:
+            event.response = without_reasoning(event.response)
         return Result(
             event_id=event.event_id,
             pipeline=event.pipeline,
@@ -58,4 +69,5 @@ class CheapScoring:
             source=event.source,
             trace_id=event.trace.trace_id if event.trace else None,
             chunk_ids=event.retrieved_context_ids,
+            declined=self._declines(event.response) if event.response else None,
         )

@@ -1,12 +1,12 @@
 """Which chunks a response draws on, told from their shared wording alone. See docs/metrics.md."""
 
-import os
-import threading
 from collections.abc import Sequence
-from functools import cache
+
+from stringzilla import Str
 
 from ragmeter.metrics.scorer import CheapScorer
 from ragmeter.metrics.text.ngrams import SHORTEST, similarities
+from ragmeter.metrics.text.passages import passages_of, respell_all, turn
 from ragmeter.metrics.text.spelling import SPACE, contains_whole, respell
 from ragmeter.model.event import Event
 from ragmeter.model.metric import Metric, Skip, Verdicts
@@ -37,14 +37,6 @@ _LONGEST_QUESTION = 160
 _QUESTION_POWER = 4
 
 
-@cache
-def _turn(process: int) -> threading.Lock:
-    """Overlap makes many short NumPy calls. Threads that made them side by side would swap the
-    interpreter lock at each one, and be slower than one thread. A fork needs a lock of its own.
-    """
-    return threading.Lock()
-
-
 class OverlapScorer(CheapScorer):
     metrics = (OVERLAP,)
 
@@ -53,44 +45,55 @@ class OverlapScorer(CheapScorer):
         return [VERSION]
 
     def verdicts(self, events: Sequence[Event]) -> list[Verdicts | Skip]:
-        with _turn(os.getpid()):
+        with turn():
             return list(map(_of_event, events))
 
 
 def _of_event(event: Event) -> Verdicts | Skip:
     if not (chunks := event.retrieved_contexts):
         return []
-    return verdicts(event.response or "", chunks, event.user_input) or "nothing_to_match"
+    found = verdicts(event.response or "", chunks, event.user_input, passages_of(event))
+    return found or "nothing_to_match"
 
 
-def verdicts(response: str, chunks: Sequence[str], question: str | None) -> list[float] | None:
-    """For each chunk, the chance that the response draws on it; None if it has nothing to match."""
+def verdicts(
+    response: str, chunks: Sequence[str], question: str | None, passages: list[bytes] | None = None
+) -> list[float] | None:
+    """For each chunk, the chance that the response draws on it; None if it has nothing to match.
+
+    `passages` are the chunks respelled without spaces, if the caller has them.
+    """
     answer = respell(response).strip()
     if not answer:
         return None
-    if len(answer) > LONGEST_QUOTE:
-        passages = [respell(chunk, spaces=False) for chunk in chunks]
-    else:
-        passages = list(map(respell, chunks))
-        sources = [answer in text and contains_whole(text, answer) for text in passages]
-        if question and sources.count(True) > 1:
-            return _weigh_by_question(sources, passages, question)
-        if True in sources:
-            return list(map(float, sources))
-        passages = [text.translate(None, SPACE) for text in passages]
-    nearness = similarities(answer.translate(None, SPACE), passages)
+    passages, unspaced = passages or respell_all(chunks), answer.translate(None, SPACE)
+    if len(answer) <= LONGEST_QUOTE:
+        # Spaces tell where words end. Only chunks that have the answer's letters need them.
+        sources = [
+            _quoting(chunk, answer) if unspaced in Str(passage) else None
+            for chunk, passage in zip(chunks, passages, strict=True)
+        ]
+        count = len(sources) - sources.count(None)
+        if question and count > 1:
+            return _weigh_by_question(sources, question)
+        if count:
+            return [float(source is not None) for source in sources]
+    nearness = similarities(unspaced, passages)
     odds = [(similarity / MIDPOINT) ** STEEPNESS for similarity in nearness]
     return [round(1000 * each / (1 + each)) / 1000 for each in odds]
 
 
-def _weigh_by_question(sources: list[bool], passages: list[bytes], question: str) -> list[float]:
+def _quoting(chunk: str, answer: bytes) -> bytes | None:
+    """The chunk respelled, if it holds the answer as whole words."""
+    text = respell(chunk)
+    return text if contains_whole(text, answer) else None
+
+
+def _weigh_by_question(sources: list[bytes | None], question: str) -> list[float]:
     """A short answer can turn up by chance. Its likeliest source has most of the question too."""
     asked = respell(question).strip()[-_LONGEST_QUESTION:]
     starts = range(0, len(asked) - SHORTEST + 1, SHORTEST)
     pieces = [asked[start : start + SHORTEST] for start in starts]
-    support = [
-        1 + sum(piece in passage for piece in pieces) if source else 0
-        for source, passage in zip(sources, passages, strict=True)
-    ]
+    support = [1 + sum(piece in source for piece in pieces) if source else 0 for source in sources]
     best = max(support)
     return [round((each / best) ** _QUESTION_POWER, 3) for each in support]

@@ -37,8 +37,10 @@ class Result(Struct, kw_only=True, omit_defaults=True, gc=False):
     source: Position
     trace_id: str | None = None
     chunk_ids: Sequence[str] | None = None
+    declined: bool | None = None
+    """Whether the response declines to answer. None if there is no response."""
     sample_chance: float | None = None
-    """On a judged result from the stream, the chance that the event had of being sampled."""
+    """On a sampled scorer's result from the stream, the event's chance of being sampled."""
 
     def including(self, other: "Result") -> "Result":
         """A copy with the scores and skips of another result for the same event."""

@@ -17,6 +17,7 @@ from ragmeter.settings.judge import JudgeSettings
 from ragmeter.settings.kafka import KafkaSettings
 from ragmeter.settings.loader import Loader
 from ragmeter.settings.outputs import HttpSettings, PrometheusSettings, SpanSettings
+from ragmeter.settings.reranker import RerankerSettings
 from ragmeter.settings.scoring import ScoringSettings
 
 PREFIX = "RAGMETER_"
@@ -26,6 +27,7 @@ class Settings(Section):
     kafka: KafkaSettings = KafkaSettings()
     events: EventSettings = EventSettings()
     scoring: ScoringSettings = ScoringSettings()
+    reranker: RerankerSettings = RerankerSettings()
     judge: JudgeSettings = JudgeSettings()
     http: HttpSettings = HttpSettings()
     prometheus: PrometheusSettings = PrometheusSettings()

@@ -1,5 +1,6 @@
 """Settings that decide what is scored, how, and what counts as good."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
@@ -51,11 +52,13 @@ class SimilaritySettings(Section):
 
 class ScoringSettings(Section):
     metrics: Annotated[list[MetricName], Field(min_length=1), CommaSeparated] | None = None
-    """Unset means every cheap metric, and the first judged one that an event allows."""
+    """Unset means the cheap metrics, the first judged one that fits, and the reranker in `run`."""
     top_k: int | None = Field(None, ge=1)
     """Scores only this many of the best-ranked chunks."""
     golden_set: Path | None = None
     """A file of questions with references, for events that lack their own."""
+    declining_patterns: list[re.Pattern[str]] | None = None
+    """Regular expressions that tell an answer that declines, in place of the built-in ones."""
     similarity: SimilaritySettings = SimilaritySettings()
     thresholds: dict[MetricName, Thresholds] = Field(default_factory=dict)
     """`pass_mark` and `floor` by metric; null removes one."""

@@ -9,10 +9,12 @@ from ragmeter.app.terminal.findings import Finding, State
 from ragmeter.decode.partition import StreamReader
 from ragmeter.decode.traces import otlp
 from ragmeter.metrics import registry
+from ragmeter.metrics.reranked import RERANKED
 from ragmeter.metrics.suite import MONITORING, Suite
 from ragmeter.model.event import Event, Refusal
 from ragmeter.model.metric import Metric
 from ragmeter.model.result import Result
+from ragmeter.reranker.encoder import CrossEncoder
 from ragmeter.settings import Settings
 from ragmeter.sources.kafka.diagnosis import Cluster, UnusableError
 from ragmeter.sources.kafka.recent import Recent
@@ -33,6 +35,8 @@ class Survey:
         self.events = 0
         self.judgeable: tuple[Event, Metric] | None = None
         """The newest event that the judge could be sent, and its metric."""
+        self.encoder: CrossEncoder | None = None
+        """The reranker's model, which is asked whether it can read each event."""
         self._settings = settings
         self._suite = Suite(settings, uses=MONITORING, sampled=False)
         self._missing = {m: registry.missing(settings, m) for m in self._suite.asked}
@@ -82,7 +86,7 @@ class Survey:
         for metric in registry.metrics().values():
             if lacking := list(_lacking(event, metric)):
                 self._obstacles[metric][f"without {' and '.join(lacking)}"] += 1
-            elif reason := result.skipped.get(metric.name):
+            elif reason := self._skip(event, result, metric):
                 self._obstacles[metric][f"skipped as {reason}"] += 1
             elif metric in self._missing:
                 allowed.append(metric)
@@ -91,6 +95,11 @@ class Survey:
         held = self.judgeable[0].timestamp if self.judgeable else None
         if judged and event.retrieved_contexts and (event.timestamp or 0) >= (held or 0):
             self.judgeable = event, judged[0]
+
+    def _skip(self, event: Event, result: Result, metric: Metric) -> str | None:
+        if metric is RERANKED and self.encoder:
+            return self.encoder.obstacle(event.user_input or "", event.retrieved_contexts or ())
+        return result.skipped.get(metric.name)
 
     def _refuse(self, refusal: Refusal) -> None:
         self._refusals[refusal.reason] += 1

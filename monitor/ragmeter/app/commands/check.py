@@ -9,6 +9,7 @@ from ragmeter.app.checks.events import Survey
 from ragmeter.app.checks.judge import EXAMPLE, check_judge
 from ragmeter.app.checks.kafka import check_kafka
 from ragmeter.app.checks.prometheus import check_prometheus
+from ragmeter.app.checks.reranker import check_reranker
 from ragmeter.app.terminal.findings import Finding, Report
 from ragmeter.judge import prompt
 from ragmeter.judge.model import JudgeError
@@ -45,6 +46,8 @@ async def _try_everything(
 ) -> None:
     findings, cluster = await check_kafka(settings.kafka)
     report.add(*findings)
+    finding, survey.encoder = check_reranker(settings)
+    report.add(finding)
     report.add(await check_judge(settings))
     report.add(await check_collector())
     report.add(*await check_prometheus(prometheus, selector))

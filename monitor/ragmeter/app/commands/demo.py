@@ -8,10 +8,11 @@ from rich.console import Group
 from rich.live import Live
 from rich.text import Text
 
+from ragmeter.app.checks.reranker import absent_model
 from ragmeter.app.demo.broker import EmbeddedBroker
 from ragmeter.app.demo.traffic import LABELLED, UNLABELLED, send_traffic
 from ragmeter.app.monitor import Monitor
-from ragmeter.app.terminal.text import console
+from ragmeter.app.terminal.text import console, plain
 from ragmeter.app.terminal.trends import Trends
 from ragmeter.settings import Settings
 from ragmeter.settings.kafka import KafkaSettings
@@ -23,6 +24,8 @@ LINES_EVERY = 2
 
 def demo(settings: Settings, duration: float) -> None:
     console(stderr=True).print("Starting an embedded Kafka broker and the monitor ...")
+    if advice := absent_model(settings):
+        console(stderr=True).print(plain(f"The reranker is off: {advice}"), soft_wrap=True)
     broker = EmbeddedBroker()
     # Whatever the settings say, made-up events never go to a real cluster.
     kafka = KafkaSettings(bootstrap_servers=broker.address)
@@ -74,7 +77,7 @@ async def _show(settings: Settings, monitor: Monitor, trends: Trends, duration: 
                 trends.tick()
                 story = Text(f"{second} s: both retrievers are healthy", "green")
                 if degraded():
-                    news = f"{LABELLED} got a bad index at {healthy:.0f} s"
+                    news = f"{UNLABELLED} got a bad index at {healthy:.0f} s"
                     story = Text(f"{second} s: {news}", "red")
                 if screen.is_terminal:
                     live.update(Group("", trends.render(), story), refresh=True)

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 
+from ragmeter.app.checks.reranker import absent_model
 from ragmeter.app.monitor import Monitor
 from ragmeter.settings import Settings
 from ragmeter.sources.kafka.connection import client_options
@@ -13,6 +14,8 @@ log = logging.getLogger(__name__)
 
 def run(settings: Settings) -> None:
     client_options(settings.kafka)  # an unreadable certificate is a wrong setting, not an outage
+    if advice := absent_model(settings):
+        log.warning("the reranker is off: %s", advice)
 
     async def monitor() -> None:
         assembled = Monitor(settings)

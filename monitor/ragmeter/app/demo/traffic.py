@@ -1,4 +1,4 @@
-"""Two pipelines with a keyword retriever, one of which can be given a bad index."""
+"""Two pipelines with a keyword retriever, of which the unlabelled one can be given a bad index."""
 
 import asyncio
 import itertools
@@ -15,10 +15,11 @@ from ragmeter.model.fields import EventFields
 from ragmeter.settings.kafka import KafkaSettings
 from ragmeter.sources.kafka.sending import send
 
-LABELLED, UNLABELLED = "support", "chatbot"
+LABELLED, UNLABELLED = "chatbot", "support"
 TOP_K = 4
 NOISE = {"v1": 1.0, "v2": 5.0}
 TICKS_PER_SECOND = 10
+DECLINE, DECLINING_SHARE = "I don't have that information.", 0.5
 
 
 def _words(text: str) -> set[str]:
@@ -32,6 +33,13 @@ def _retrieve(question: str, noise: float, rng: random.Random) -> list[Article]:
     return sorted(ARTICLES, key=match, reverse=True)[:TOP_K]
 
 
+def _answer(asked: Article, found: list[Article], rng: random.Random) -> str:
+    """Knows only what was retrieved. Without the right article it declines, or quotes another."""
+    if asked in found:
+        return asked.answer
+    return DECLINE if rng.random() < DECLINING_SHARE else found[0].answer
+
+
 def make_event(pipeline: str, index_version: str, rng: random.Random) -> EventFields:
     asked = rng.choice(ARTICLES)
     found = _retrieve(asked.question, NOISE[index_version], rng)
@@ -40,7 +48,7 @@ def make_event(pipeline: str, index_version: str, rng: random.Random) -> EventFi
         "pipeline": pipeline,
         "labels": {"index_version": index_version},
         "user_input": asked.question,
-        "response": asked.answer,
+        "response": _answer(asked, found, rng),
         "retrieved_contexts": [article.text for article in found],
         "retrieved_context_ids": [article.id for article in found],
     }
@@ -60,7 +68,7 @@ async def _traffic(degraded: Callable[[], bool], rate: int) -> AsyncIterator[byt
     rng = random.Random(0)
     per_tick = math.ceil(rate / TICKS_PER_SECOND)
     while True:
-        versions = {LABELLED: "v2" if degraded() else "v1", UNLABELLED: "v1"}
+        versions = {LABELLED: "v1", UNLABELLED: "v2" if degraded() else "v1"}
         for (pipeline, version), _ in itertools.product(versions.items(), range(per_tick)):
             yield msgspec.json.encode(make_event(pipeline, version, rng))
         await asyncio.sleep(per_tick / rate)
