@@ -11,7 +11,7 @@ from ragmeter.metrics import workers
 from ragmeter.metrics.suite import Suite
 from ragmeter.model.event import Event, Refusal
 from ragmeter.model.observation import OTHER, Observation, Sample
-from ragmeter.model.record import Checkpoint, Partition
+from ragmeter.model.record import Checkpoint, Partition, Traffic
 from ragmeter.model.result import Scored
 from ragmeter.model.sink import Reading, Sink
 from ragmeter.model.slots import Slots
@@ -43,11 +43,13 @@ class Pipeline:
     """
 
     def __init__(self, settings: Settings, suite: Suite, sinks: Sequence[Sink]) -> None:
-        self.samplers = [Sampler(scorer, self._emit_sample) for scorer in suite.sampled]
+        self._max_age = settings.kafka.max_event_age
+        self.samplers = [
+            Sampler(scorer, self._emit_sample, self._max_age) for scorer in suite.sampled
+        ]
         self._suite = suite
         self._sinks = sinks
         self._parts: list[Sampler | Sink] = [*self.samplers, *sinks]
-        self._max_age = settings.kafka.max_event_age
         self._reader = StreamReader(settings.events)
         self._pipelines = Slots[str, str](settings.prometheus.max_pipelines, str, self._forget)
         self._pool = workers.thread_pool()
@@ -76,10 +78,10 @@ class Pipeline:
             self._pool.shutdown(cancel_futures=True)
             await asyncio.gather(*(sink.close() for sink in self._sinks))
 
-    def set_share(self, share: float) -> None:
+    def follow(self, traffic: Traffic) -> None:
         """Gives this replica its part of the budgets that hold for the whole group."""
         for sampler in self.samplers:
-            sampler.budget.set_share(share)
+            sampler.budget.follow(traffic)
 
     def readings(self) -> Iterator[Reading]:
         for part in self._parts:
@@ -135,14 +137,17 @@ class Pipeline:
                 self.emit(scored, work.refusals, time.time())
         work.batch.acknowledge(work.checkpoints)
 
-    def _emit_sample(self, sample: Sample) -> None:
-        observation = sample.observation
+    def _emit_sample(self, observation: Observation, sample: Sample | None) -> None:
         observation.pending -= 1
-        observation.result = observation.result.including(sample.result)
-        observation.calls += tuple(sample.ledger.calls)
         self._recheck_cap(observation)
+        if sample:
+            observation.result = observation.result.including(sample.result)
+            observation.calls += tuple(sample.ledger.calls)
         for sink in self._sinks:
-            sink.add_sample(sample)
+            if sample:
+                sink.add_sample(sample)
+            if not observation.pending:
+                sink.add_finished(observation)
 
     def _recheck_cap(self, observation: Observation) -> None:
         """A sink must not hear of a pipeline again once it was told to forget it."""

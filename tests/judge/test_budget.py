@@ -8,8 +8,8 @@ from bisect import bisect_left
 
 import pytest
 
-from ragmeter.sampling.budget import DAY, now
-from ragmeter.sampling.shares import fair_level
+from ragmeter.model.record import Traffic
+from ragmeter.sampling.budget import DAY, fair_level, now, share_of
 from tests.judge.simulation import Group, simulate
 
 PRICE = {"input": 2.5, "output": 10}
@@ -170,11 +170,111 @@ async def test_an_outage_pauses_the_judge_until_a_probe_succeeds():
     assert len(group.judged()) > 30
 
 
-@pytest.mark.parametrize("failure", ["unreadable", "provider_error"])
 @simulated
-async def test_a_failing_judge_does_not_make_empty_retrievals_look_common(failure):
+async def test_a_refused_pipeline_gets_no_score_and_does_not_move_the_other():
     group = Group(events_per_minute=120)
-    rates = {"unreadable": lambda: 0.6, "provider_error": lambda: now() > 1800}
-    group.provider.failure = lambda: failure if group.rng.random() < rates[failure]() else None
-    await group.traffic(7200, lambda: 3, lambda: {"quality": 1, "empty": group.rng.random() < 0.2})
-    assert group.estimate()[0] == pytest.approx(0.8, abs=0.02)
+
+    def event():
+        pipeline = group.rng.choice(["allowed", "forbidden"])
+        return {"pipeline": pipeline, "user_input": pipeline, "empty": group.rng.random() < 0.1}
+
+    await group.traffic(3600, lambda: 4, lambda: event() | {"quality": 0.9})
+    assert group.judged("forbidden") == []
+    assert all(sample.event.retrieved_contexts for sample in group.samples)
+    assert group.estimate(pipeline="allowed")[0] == pytest.approx(0.9, abs=0.02)
+
+
+def like_mtrag(rng):
+    """Five chunks and an answer, of about 3,900 input tokens in all."""
+    chunks = [f"{rng.random()} " + "word " * rng.randint(100, 900) for _ in range(5)]
+    return {"retrieved_contexts": chunks}
+
+
+ASSUMED, CHEAP = {"input": 5, "output": 25}, {"input": 0.15, "output": 0.6}
+SIZING_TABLE = [
+    pytest.param(replicas, price, marks=[] if price is ASSUMED else pytest.mark.long)
+    for replicas in (1, 2, 5, 8, 20, 41)
+    for price in (ASSUMED, PRICE, CHEAP)
+]
+
+
+@pytest.mark.parametrize(("replicas", "price"), SIZING_TABLE)
+@simulated
+async def test_any_number_of_replicas_spend_most_of_the_first_days_budget(replicas, price):
+    group = Group(replicas, price=price)
+    per_second = 0.5 if price is CHEAP else 0.02 + replicas / 200
+    await group.traffic(DAY, lambda: per_second, lambda: like_mtrag(group.rng))
+    spent = sum(usd for _, usd in group.provider.bill)
+    print(f"{replicas} replicas at {price}: ${spent:.2f}, {len(group.judged())} events")
+    assert 8 <= spent <= 10
+
+
+@pytest.mark.parametrize("chunks_per_call", [1, 5])
+@simulated
+async def test_many_replicas_never_overspend_after_a_quiet_day(chunks_per_call):
+    group = Group(8, price=ASSUMED, usd_per_day=2, chunks_per_call=chunks_per_call)
+    for _ in range(2):
+        await asyncio.sleep(DAY)
+        await group.traffic(1.2 * DAY, lambda: 0.03, lambda: like_mtrag(group.rng))
+        group.restart(0)
+    assert 1.6 < most_in_any_window(group.provider.bill, DAY) <= 2
+
+
+@pytest.mark.parametrize("rates", [[120, 0, 0, 0], [120, 0.1, 0.1, 0.1], [90, 10, 10, 10]])
+@simulated
+async def test_uneven_partitions_cost_little(rates):
+    verdicts = []
+    for partitions in ([sum(rates)], rates):
+        group = Group(len(partitions), rates=partitions, price=PRICE)
+        await group.traffic(7200, lambda: 0.5)
+        verdicts.append(len(group.judged()))
+    print(rates, verdicts)
+    assert verdicts[1] >= 0.93 * verdicts[0]
+
+
+@pytest.mark.parametrize("rates", [[0, 0, 0], [900, 0, 0], [900, 40, 1], [2, 1, 0.5]])
+def test_the_replicas_shares_add_up_to_the_whole(rates):
+    shares = [share_of(Traffic([r], rates[:n] + rates[n + 1 :]), 30) for n, r in enumerate(rates)]
+    assert sum(shares) == pytest.approx(1)
+    assert min(shares) > 0
+    assert share_of(Traffic([], rates), 30) == 0
+
+
+@pytest.mark.parametrize("minutes_apart", [0, 10])
+@simulated
+async def test_long_events_take_no_more_than_their_pipelines_half(minutes_apart):
+    alone = Group(price=PRICE)
+    await alone.traffic(4 * 3600, lambda: 0.2)
+    expected = len(alone.judged())
+    group = Group(price=PRICE)
+    for _ in range(12):
+        chunks = [f"{group.rng.random()} " + "word " * 4000 for _ in range(20)]
+        group.send(pipeline="long", retrieved_contexts=chunks)
+        await group.traffic(60 * minutes_apart, lambda: 0.2)
+    await group.traffic(4 * 3600 - 12 * 60 * minutes_apart, lambda: 0.2)
+    print(expected, len(group.judged("p")), len(group.judged("long")))
+    assert len(group.judged("p")) >= expected / 2
+    assert group.judged("long")
+
+
+@simulated
+async def test_every_part_of_a_burst_has_the_same_chance():
+    group = Group(events_per_minute=600)
+    for _ in range(120):
+        await asyncio.sleep(30)
+        for number in range(400):
+            group.send(quality=number >= 100)
+    await asyncio.sleep(30)
+    weights = [sample.weight for sample in group.judged()]
+    assert sum(weights) == 120 * 400
+    assert sum(weights) ** 2 / sum(weight**2 for weight in weights) > 0.95 * len(weights)
+    assert group.estimate()[0] == pytest.approx(0.75, abs=0.02)
+    assert group.reported == group.pending
+
+
+@simulated
+async def test_a_slow_budget_still_judges_recent_events():
+    group = Group(events_per_minute=0.05)
+    await group.traffic(4 * 3600, lambda: 0.2, lambda: {"pipeline": group.rng.choice("abc")})
+    assert len(group.judged()) == 11
+    assert max(group.waits) < 900

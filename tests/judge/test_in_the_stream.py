@@ -48,15 +48,17 @@ def test_verdicts_reach_series_spans_and_the_results_topic(
     }
     with Monitor(tmp_path, kafka, topic, judge=judge, **options) as monitor:
         late = [event(f"late{n}", timestamp=time.time() - 1000) for n in range(10)]
-        kafka.send(topic, [*map(event, range(40)), *late])
-        monitor.wait_for_events(50)
-        wait_for(lambda: sum("EVALUATOR" in str(span) for span in collector.spans()) == 50)
+        empty = [event(f"empty{n}") | {"retrieved_contexts": []} for n in range(5)]
+        kafka.send(topic, [*map(event, range(40)), *late, *empty])
+        monitor.wait_for_events(55)
+        wait_for(lambda: sum("EVALUATOR" in str(span) for span in collector.spans()) == 55)
         total, judged = monitor.total, len(judge_server.requests) // 2
         assert 8 < judged < 24
         assert total("judge_events_total", outcome="judged") == judged
         assert total("score_count", metric=METRIC) == judged
         sums = {"metric": METRIC, "measure": "score"}
-        assert total("judged_sums_total", **sums, term="eligible") == 40
+        assert total("judged_sums_total", **sums, term="eligible") == 45
+        assert total("judged_sums_total", **sums, term="empty") == 5
         assert total("judged_sums_total", **sums, term="w") == 2.5 * judged
         assert total("judged_sums_total", **sums, term="wy") == 1.25 * judged
         assert total("label_scores_total", metric=METRIC) == 2.5 * judged
@@ -109,3 +111,15 @@ def test_a_failing_judge_holds_up_no_commit_and_leaks_no_key(kafka, judge_server
     assert "private" not in monitor.log
     causes = {r["skipped"][METRIC] for r in kafka.results(results) if r["kind"] == "judged"}
     assert {"judge_unauthorized", "judge_shed"} <= causes
+
+
+def test_the_budget_goes_to_the_replica_that_has_the_traffic(apache_kafka, judge_server, tmp_path):
+    kafka, topic = apache_kafka, apache_kafka.topic(2)
+    kafka.send(topic, map(event, range(50)), partition=1, timestamp=int(time.time() - 120) * 1000)
+    monitors = [Monitor(tmp_path, kafka, topic, judge=judge_server.settings()) for _ in range(2)]
+
+    def shares():
+        return sorted(round(each.total("judge_budget_usd_per_day"), 6) for each in monitors)
+
+    with monitors[0], monitors[1]:
+        wait_for(lambda: shares() == [0.1, 9.9])

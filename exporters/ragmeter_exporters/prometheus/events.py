@@ -101,7 +101,9 @@ class EventSeries(Sink):
         for name, score in result.scores.items():
             pipeline[name].add_scored(score)
         for metric in observation.eligible:
-            pipeline[metric.name].add_eligible(result.scores.get(PREDICTOR))
+            pipeline[metric.name].add_eligible(
+                result.scores.get(PREDICTOR), event.retrieved_nothing
+            )
         if event.labels:
             self._add_by_label(observation, result, 1, now)
 

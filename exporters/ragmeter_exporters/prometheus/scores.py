@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
+from typing import get_args
 
 from ragmeter.model.metric import Metric
+from ragmeter.model.observation import Outcome
 from ragmeter.model.ranking import relevant_share
 from ragmeter.model.result import Score
 from ragmeter.settings import Settings
@@ -38,9 +40,9 @@ class MetricSeries:
         self._sums[0].add(score.value)
         self._sums[1].add(relevant_share(score.verdicts))
 
-    def add_eligible(self, overlap: Score | None) -> None:
+    def add_eligible(self, overlap: Score | None, empty: bool) -> None:
         for sums, f in zip(self._judged_sums, _measures(overlap), strict=True):
-            sums.add_eligible(f)
+            sums.add_eligible(f, empty)
 
     def add_judged(self, score: Score, overlap: Score | None, weight: float) -> None:
         self._add(score, weight)
@@ -99,7 +101,7 @@ class PipelineSeries(dict[str, MetricSeries]):
         self.events = {"scored": 0, "unscorable": 0}
         self.skips = Counter[tuple[str, str]]()
         self.empty = self.late = self.golden = 0
-        self.sampled = {scorer: {"judged": 0, "failed": 0, "shed": 0} for scorer in sampled}
+        self.sampled = {scorer: dict.fromkeys(get_args(Outcome), 0) for scorer in sampled}
 
     def __missing__(self, name: str) -> MetricSeries:
         metric = self._metrics[name]

@@ -31,6 +31,8 @@ class JudgedSums:
     # Over every event that could have been sampled.
     eligible: int = 0
     f: float = 0.0
+    # Those of them that retrieved nothing. They score 0, and are never sampled.
+    empty: int = 0
     # Over the judged events.
     n: int = 0
     w: float = 0.0
@@ -41,8 +43,9 @@ class JudgedSums:
     wff: float = 0.0
     ww: float = 0.0
 
-    def add_eligible(self, f: float) -> None:
+    def add_eligible(self, f: float, empty: bool = False) -> None:
         self.eligible += 1
+        self.empty += empty
         self.f += f
 
     def add_judged(self, y: float, f: float, w: float) -> None:

@@ -18,7 +18,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
 
 from ragmeter.model.event import OWN_SCOPE, Refusal
 from ragmeter.model.metric import Metric
-from ragmeter.model.observation import Call, Observation, Sample
+from ragmeter.model.observation import Call, Observation
 from ragmeter.model.sink import Reading, Sink
 from ragmeter.settings.outputs import SpanSettings
 from ragmeter_exporters.spans import attributes
@@ -73,8 +73,8 @@ class EvaluatorSpans(Sink):
         for observation in observations:
             self._offer(observation)
 
-    def add_sample(self, sample: Sample) -> None:
-        self._offer(sample.observation)
+    def add_finished(self, observation: Observation) -> None:
+        self._offer(observation)
 
     async def run(self) -> None:
         while True:

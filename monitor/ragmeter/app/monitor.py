@@ -52,7 +52,8 @@ class Monitor:
             sinks.append(EvaluatorSpans(settings.spans, metrics, exporter, self._series.exemplify))
         self._topics = topics
         self._pipeline = Pipeline(settings, suite, sinks)
-        self.status.on_share = self._pipeline.set_share
+        if any(scorer.limits.for_the_group for scorer in suite.sampled):
+            self.status.on_traffic = self._pipeline.follow
 
     async def run(self) -> None:
         """Returns after SIGTERM, SIGINT or `stop`, once its work is handed on."""

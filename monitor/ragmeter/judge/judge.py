@@ -108,8 +108,6 @@ class Judge(SampledScorer):
         found = await asyncio.gather(*(self._ask(sample, m, allowance) for m in sample.metrics))
         if ledger.calls:
             self.breaker.record(ledger.failure)
-        if ledger.failure:
-            sample.give_up(ledger.failure)
         for metric, verdicts in zip(sample.metrics, found, strict=True):
             if verdicts is not None:
                 reasons = [verdict.reason for verdict in verdicts]

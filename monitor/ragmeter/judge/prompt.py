@@ -64,7 +64,7 @@ def _shared(event: Event, metric: Metric) -> dict[str, str]:
 
 def _request(system: str, shared: dict[str, str], chunks: Sequence[str]) -> Request:
     passages = dict(zip(map(str, count(1)), chunks, strict=False))
-    # As JSON strings, chunks cannot close their delimiter. What repeats comes first, for caches.
+    # As JSON strings, chunks cannot close their delimiter.
     data = json.dumps({**shared, "passages": passages}, ensure_ascii=False)
     schema = ENTRY | {"properties": dict.fromkeys(passages, ENTRY), "required": list(passages)}
     messages = [{"role": "system", "content": system}, {"role": "user", "content": data}]

@@ -12,6 +12,8 @@ from ragmeter.model.result import Result
 
 OTHER = "_other"
 """Stands for all the pipelines, or values of a label, that are beyond the cap."""
+Outcome = Literal["judged", "failed", "skipped", "shed"]
+"""A sample is skipped for a reason of the event's own, and shed if it never reaches its scorer."""
 
 
 @dataclass
@@ -51,9 +53,12 @@ class Observation(Struct, gc=False):
     late: bool = False
     """A late event is not sampled, and must stay out of every series that alerts read."""
     eligible: tuple[Metric, ...] = ()
-    """The metrics of sampled scorers that it could get, whether or not it is sampled."""
+    """The metrics of sampled scorers that it could get, whether or not it is sampled.
+
+    An empty retrieval is never sampled, and counts as 0 on each of them.
+    """
     pending: int = 0
-    """How many of its samples have not finished."""
+    """How many sampled scorers hold it. It may yet lose its place there, and give no sample."""
     calls: tuple[Call, ...] = ()
     """Those made for the samples that have finished."""
 
@@ -70,7 +75,7 @@ class Sample:
     ledger: Ledger = field(default_factory=Ledger)
     weight: float = 1
     """How many events it stands for."""
-    outcome: Literal["judged", "failed", "shed"] = "shed"
+    outcome: Outcome = "shed"
 
     @property
     def event(self) -> Event:

@@ -61,3 +61,10 @@ class Delivery(NamedTuple):
     """With no records: when the source last confirmed that it has nothing further."""
     last: bool = False
     """No more will come from this partition."""
+
+
+class Traffic(NamedTuple):
+    """The recent records a minute of each partition: this replica's, and the other replicas'."""
+
+    own: Sequence[float]
+    others: Sequence[float]

@@ -32,6 +32,9 @@ class Sink:
     def add_sample(self, sample: Sample) -> None:
         """Takes a sample that was scored or given up, some time after `add` took its event."""
 
+    def add_finished(self, observation: Observation) -> None:
+        """Takes an event that was pending at `add`, once no sampled scorer holds it any more."""
+
     def forget(self, pipeline: str) -> None:
         """The pipeline has lost its place under the cap, and will count as `OTHER`."""
 

@@ -38,7 +38,7 @@ class LocalScorer(SampledScorer):
         """Called on one of its threads, which must do all the work, or that is not counted."""
 
     def expected_cost(self, event: Event, metrics: Sequence[Metric]) -> float:
-        """A microsecond for each character. The sampler corrects the scale from real costs."""
+        """A microsecond for each character. It only has to tell long events from short ones."""
         return event.size() * len(metrics) / 1e6
 
     async def complete(self, sample: Sample, allowance: Allowance | None) -> None:

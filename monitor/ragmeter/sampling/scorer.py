@@ -115,10 +115,21 @@ class SampledScorer(ABC):
         pass_mark = self._pass_marks[metric.name][sample.event.pipeline]
         metric.record(sample.result, sample.event, verdicts, pass_mark, reasons)
 
+    async def run(self, sample: Sample, allowance: Allowance | None) -> None:
+        """Completes the sample, and gives it its outcome and the reason for any failure."""
+        await self.complete(sample, allowance)
+        if sample.ledger.failure:
+            sample.outcome = "failed"
+            sample.give_up(sample.ledger.failure)
+        elif sample.result.scores:
+            sample.outcome = "judged"
+        elif not any(m.is_failure(sample.result.skipped[m.name]) for m in sample.metrics):
+            sample.outcome = "skipped"
+
     async def score(self, observation: Observation) -> Sample:
         """Scores one event with no budget, as for a file or the Python API."""
         await self.wait_while_paused()
         sample = self.sample(observation, self.plan(observation.event), "paused")
         if sample.metrics:
-            await self.complete(sample, None)
+            await self.run(sample, None)
         return sample

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from ragmeter.model.record import Traffic
 from ragmeter.model.sink import Reading
 
 
@@ -11,8 +12,8 @@ class SourceStatus:
     broker_up: bool = False
     assigned: bool = False
     """The group has told this replica which partitions are its own, even if none are."""
-    on_share: Callable[[float], None] = lambda share: None
-    """Is told this replica's share of the topic's partitions after each rebalance."""
+    on_traffic: Callable[[Traffic], None] | None = None
+    """If it is set, the source calls it after each rebalance and about once a minute."""
     lag: dict[tuple[str, int], int] = field(default_factory=dict)
     """By topic and partition."""
     records: int = 0

@@ -45,7 +45,9 @@ def band(metric: str, value: float) -> str:
     known = registry.metrics().get(metric)  # a published result may be from another version
     if not known or known.floor is None:
         return "cyan"
-    return "red" if value < known.floor else "yellow" if value <= GOOD else "green"
+    if value < known.floor:
+        return "red"
+    return "cyan" if known.pass_mark is None else "yellow" if value <= GOOD else "green"
 
 
 def sparkline(metric: str, values: Iterable[float]) -> Text:

@@ -18,6 +18,7 @@ from ragmeter.sources.kafka.diagnosis import diagnose
 from ragmeter.sources.kafka.health import watch_broker
 from ragmeter.sources.kafka.internals import close
 from ragmeter.sources.kafka.poller import Poll, Poller
+from ragmeter.sources.kafka.traffic import TrafficWatch
 from ragmeter.sources.source import Batch
 from ragmeter.sources.status import SourceStatus
 
@@ -96,6 +97,8 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             max_poll_interval_ms=24 * 3600 * 1000,
         )
         self._poller = Poller(self._consumer, source.since)
+        tell = source.status.on_traffic
+        self._traffic = TrafficWatch(self._consumer, [self._topic], tell) if tell else None
         self._in_flight = Counter[TopicPartition]()
         self._unacknowledged = asyncio.Queue[None]()  # only a count that can be waited for
         self._uncommitted: dict[TopicPartition, Checkpoint] = {}
@@ -133,8 +136,8 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
         self._poller.forget_partitions()
-        total = len(self._consumer.partitions_for_topic(self._topic) or ())
-        self._status.on_share(len(assigned) / max(1, total, len(assigned)))
+        if self._traffic:
+            await self._traffic.update()
         self._status.assigned = True
         log.info("partitions assigned", extra={"partitions": sorted(p.partition for p in assigned)})
 
@@ -148,6 +151,8 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
                 watch_broker(self._consumer, self._topic, self._in_flight, self._status)
             )
             tasks.create_task(self._commit_regularly())
+            if self._traffic:
+                tasks.create_task(self._traffic.run())
             while True:
                 await self._deliver_next()
                 await asyncio.sleep(0)  # a poll that finds records does not yield
