@@ -36,15 +36,13 @@ generated: .venv/requirements-dev.txt
 	$(BIN)/python helm/values_schema.py
 	$(BIN)/python docs/settings_page.py
 
-# Ragas has an environment of its own, because its dependencies conflict with ours.
-.venv-ragas: benchmarks/ragas-requirements.txt | $(BIN)/uv
+# Peers and tracers have environments of their own, because they are large or conflict with ours.
+.venv-ragas: benchmarks/ragas-requirements.txt
+.venv-reranker: benchmarks/reranker-requirements.txt
+.venv-tracers: tests/traces/apps/requirements.txt
+.venv-ragas .venv-reranker .venv-tracers: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $@
-	$(BIN)/uv pip install --quiet --python $@/bin/python --require-hashes --requirement $<
-
-# So has sentence-transformers, because PyTorch is a large download.
-.venv-reranker: benchmarks/reranker-requirements.txt | $(BIN)/uv
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $@
-	$(BIN)/uv pip install --quiet --python $@/bin/python --require-hashes --requirement $<
+	$(BIN)/uv pip install --quiet --python $@/bin/python --require-hashes --requirement $^
 
 # Run after changing the dependencies in pyproject.toml.
 pins: $(BIN)/uv
