@@ -7,12 +7,13 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test test-long lint benchmark generated pins
 
 demo: .venv/requirements.txt
+	-$(BIN)/ragmeter fetch-model
 	$(BIN)/ragmeter demo
 
 test: lint
 	$(BIN)/pytest --numprocesses 4 --dist loadfile
 
-test-long: .venv/requirements-dev.txt .venv-ragas
+test-long: .venv/requirements-dev.txt .venv-ragas .venv-reranker
 	$(BIN)/pytest -m long --timeout 0 --capture no
 
 lint: .venv/requirements-dev.txt

@@ -4,6 +4,7 @@ from typing import Any, BinaryIO
 
 import click
 
+from ragmeter.app.commands.fetch_model import fetch_model
 from ragmeter.app.commands.rules import rules
 from ragmeter.app.options import load_settings, metric_name, seconds, with_settings
 
@@ -124,3 +125,4 @@ def schema() -> None:
 
 
 main.add_command(rules)
+main.add_command(fetch_model)
