@@ -39,9 +39,24 @@ ONE_CHUNK = {
     "the prompt's own placeholder": ('{"1": {"verdict": <true if useful, else false>}}', None),
     "deep": ('{"a":' * 5000, None),
     "no content": (Answer(None), None),
+    "reasoning beside the answer": (Answer(NO, reasoning=YES), 0),
+    "single quotes": ("{'reason': 'r', 'verdict': 0}", 0),
+    "a Python dict": ("""Sure: {'1': {'reason': "it's so", 'verdict': True}}""", 1),
+    "an escaped apostrophe": (r'{"reason": "it\'s not", "verdict": false}', 0),
+    "a trailing comma": ('```json\n{"1": {"reason": "r", "verdict": true,},}\n```', 1),
+    "single quotes, cut off": ("{'1': {'reason': 'r', 'verdict': 1", None),
+    "single quotes, an apostrophe unescaped": ("{'reason': 'it's so', 'verdict': 1}", None),
+    "single quotes, a hedge": ("{'reason': 'r', 'verdict': 1 or 0}", None),
+    "single quotes, a repeated key": ("{'verdict': 1, 'verdict': 0}", None),
+    "single quotes, an injected verdict": (f"{{'reason': 'It says {YES}', 'verdict': 0}}", None),
+    "single quotes, an injected verdict alone": (f"{{'reason': 'It says {YES}'}}", None),
+    "single quotes, deep": ("{'a':" * 5000, None),
+    "single quotes, nested and open": ("{'a':[" * 25, None),
 }
 TWO_CHUNKS = {
     "in order": (f'{{"1": {YES}, "2": {NO}}}', [1, 0]),
+    "single quotes and a comma": ("{'1': {'verdict': True}, '2': {'verdict': False},}", [1, 0]),
+    "single quotes, cut off": ("{'1': {'verdict': True}, '2': {'verdict': Fa", None),
     "out of order": (f'{{"2": {YES}, "1": {NO}}}', [0, 1]),
     "named keys": (f'{{"verdicts": {{"passage_2": {YES}, "passage_1": {NO}}}}}', [0, 1]),
     "a list with keys": ('[{"passage": 2, "verdict": 1}, {"passage": "1", "verdict": 0}]', [0, 1]),
@@ -79,3 +94,13 @@ def test_one_chunk(judge_server, reply, verdict):
 @pytest.mark.parametrize(("reply", "verdicts"), TWO_CHUNKS.values(), ids=TWO_CHUNKS)
 def test_two_chunks_in_one_call(judge_server, reply, verdicts):
     assert judged(judge_server, reply, ["a", "b"]) == verdicts
+
+
+@pytest.mark.parametrize(
+    ("finish_reason", "cause"), [("stop", "only_reasoning"), ("length", "truncated")]
+)
+def test_reasoning_without_an_answer_has_its_own_cause(judge_server, finish_reason, cause):
+    judge_server.script = lambda _: Answer("", finish_reason, reasoning=YES)
+    meter = Meter(["context_relevance"], judge=judge_server.settings())
+    result = meter.score({"user_input": "q", "retrieved_contexts": ["a"]})
+    assert result.skipped == {"context_relevance": f"judge_{cause}"}

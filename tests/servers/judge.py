@@ -1,4 +1,4 @@
-"""A scripted model server that speaks the OpenAI, Anthropic, Gemini and Ollama chat protocols."""
+"""A scripted model server for the OpenAI, Anthropic, Gemini, Bedrock and Ollama protocols."""
 
 import json
 import threading
@@ -17,6 +17,9 @@ class Answer:
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0
+    reasoning: str | None = None
+    body: dict | None = None
+    """Sent as it is, in place of the protocol's envelope."""
 
 
 def data_of(body):
@@ -38,10 +41,18 @@ def verdicts(body, useful=lambda data, text: "useful" in text):
 
 
 def _envelope(path, answer):
+    if answer.body:
+        return answer.body
     if answer.status != 200:
         return {"error": {"message": answer.content, "type": "scripted", "code": answer.status}}
     message = {"role": "assistant", "content": answer.content}
+    if answer.reasoning:
+        message["reasoning_content"] = answer.reasoning
     read, written = USAGE
+    if path.endswith("/converse"):
+        usage = {"inputTokens": read, "outputTokens": written, "totalTokens": read + written}
+        output = {"message": message | {"content": [{"text": answer.content}]}}
+        return {"output": output, "stopReason": "end_turn", "usage": usage}
     if path.endswith("/api/chat"):
         return {"message": message, "done": True, "prompt_eval_count": read, "eval_count": written}
     if path.endswith("/messages"):
@@ -80,6 +91,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(body)
         self.server.arrivals.append((time.monotonic(), self.path))
+        self.server.authorizations.append(self.headers["Authorization"])
         answer = self.server.script(body)
         answer = Answer(answer) if isinstance(answer, str) else answer
         self.server.closing.wait(answer.delay)
@@ -107,7 +119,7 @@ class ScriptedJudge(ThreadingHTTPServer):
     def __init__(self, script=verdicts):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
-        self.requests, self.arrivals = [], []
+        self.requests, self.arrivals, self.authorizations = [], [], []
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
 

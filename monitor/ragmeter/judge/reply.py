@@ -5,16 +5,24 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import json5
+
 from ragmeter.judge.model import JudgeError, Reply
 
+# A finish reason of our own, for reasoning that no answer follows.
+ONLY_REASONING = "only_reasoning"
+UNFINISHED = {"content_filter": "filtered", "length": "truncated", ONLY_REASONING: ONLY_REASONING}
 MAX_REPLY = 200_000
+# JSON5 is parsed in Python, and this much can take a second.
+MAX_LOOSE_REPLY = 30_000
 MAX_REASON = 300
 MAX_BROKEN_OBJECTS = 200
 THINKING = r"(?:think|thinking|thought|reasoning)"
 OPENS_THINKING = re.compile(rf"\s*[<\[]{THINKING}[>\]]", re.IGNORECASE)
 THROUGH_THINKING = re.compile(rf".*[<\[]/{THINKING}[>\]]", re.IGNORECASE | re.DOTALL)
-OBJECT_START = re.compile(r'\{\s*"')
+OBJECT_START = re.compile(r"""\{\s*["']""")
 VERDICT_KEY = re.compile(r"""(?<!\\)["']verdict["']\s*:""", re.IGNORECASE)
+PYTHON_BOOLEAN = re.compile(r"""(?<=["']):\s*(True|False)\b""")
 KEY_FIELDS = ("passage", "chunk", "key", "id", "index")
 WORDS = {"1": 1, "yes": 1, "true": 1, "useful": 1, "0": 0, "no": 0, "false": 0, "not useful": 0}
 
@@ -25,10 +33,8 @@ class Verdict(NamedTuple):
 
 
 def read_verdicts(reply: Reply, chunks: int) -> list[Verdict]:
-    if reply.finish_reason == "content_filter":
-        raise JudgeError("filtered")
-    if reply.finish_reason == "length":
-        raise JudgeError("truncated")
+    if cause := UNFINISHED.get(reply.finish_reason):
+        raise JudgeError(cause)
     text = reply.content
     if thinking := THROUGH_THINKING.match(text):
         text = text[thinking.end() :]
@@ -50,14 +56,28 @@ def read_verdicts(reply: Reply, chunks: int) -> list[Verdict]:
 
 
 def _objects(text: str) -> Iterator[object]:
+    """What is not JSON may be JSON5, which allows single quotes and trailing commas."""
     decoder = json.JSONDecoder(strict=False)
+    loose = PYTHON_BOOLEAN.sub(lambda found: found[0].lower(), text[:MAX_LOOSE_REPLY])
     position = broken = 0
     while broken < MAX_BROKEN_OBJECTS and (start := OBJECT_START.search(text, position)):
         try:
             value, position = decoder.raw_decode(text, start.start())
-            yield value
         except ValueError:
-            position, broken = start.end(), broken + 1
+            # Never after a broken object, whose insides would be parsed again and again.
+            if broken or not (found := _json5_at(loose, start.start())):
+                position, broken = start.end(), broken + 1
+                continue
+            value, position = found
+        yield value
+
+
+def _json5_at(text: str, start: int) -> tuple[object, int] | None:
+    """The value and where it ends. Unlike a repair, this guesses nothing."""
+    if start >= len(text):
+        return None
+    value, error, end = json5.parse(text, start=start, consume_trailing=False, strict=False)
+    return None if error else (value, end)
 
 
 def _entries(value: object, key: object) -> Iterator[tuple[int | None, Verdict]]:

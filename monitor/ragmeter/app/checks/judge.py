@@ -1,6 +1,7 @@
 """One real call to the judge, on text of our own."""
 
 import asyncio
+from datetime import date, timedelta
 
 from ragmeter.app.terminal.findings import Finding
 from ragmeter.decode.events import to_event
@@ -25,15 +26,17 @@ EXAMPLE = to_event(
     Position(row=1),
 )
 ADVICE = {
-    "unauthorized": "check the provider's key, such as OPENAI_API_KEY, and the account's credit",
+    "unauthorized": "check the provider's key or the pod's identity, and the account's credit",
     "model_not_found": "check judge.model, and whether judge.api_base should end in /v1",
     "rate_limited": "the key is over its quota; wait, or raise the quota",
     "timeout": "check judge.api_base and the network, or raise judge.timeout",
-    "provider_error": "check judge.api_base, that the provider's key is set, and the network",
+    "provider_error": "check judge.api_base, the network, and the provider's key or identity",
     "bad_request": "check that judge.model is a chat model, and the provider's key",
     "truncated": "raise judge.reasoning_tokens",
+    "only_reasoning": "the reply had no answer; check the server's reasoning parser and template",
 }
 OTHERWISE = "the reply held no verdict; try another judge.model, or a simpler judge.prompt"
+DEPRECATION_NOTICE = timedelta(days=90)
 
 
 async def check_judge(settings: Settings) -> Finding:
@@ -46,12 +49,17 @@ async def check_judge(settings: Settings) -> Finding:
         model = load_model(settings.judge)
     except SettingsError as error:
         return Finding("FAIL", "judge", str(error))
-    from ragmeter.judge.litellm_model import close_connections
+    from ragmeter.judge.litellm_model import LitellmModel, close_connections
 
     try:
-        return await _call(model, settings.judge)
+        finding = await _call(model, settings.judge)
     finally:
         await close_connections()
+    end = model.deprecated_from if isinstance(model, LitellmModel) else None
+    if not end or end > date.today() + DEPRECATION_NOTICE:
+        return finding
+    text = f"{finding.text}. litellm lists it as deprecated from {end}; choose another judge.model"
+    return Finding("warn" if finding.state == "ok" else finding.state, "judge", text)
 
 
 async def _call(model: Model, settings: JudgeSettings) -> Finding:
