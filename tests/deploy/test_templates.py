@@ -10,6 +10,7 @@ import yaml
 
 from helm import values_schema
 from ragmeter.settings import Settings
+from ragmeter.settings.base import SettingsError
 from tests.deploy.chart import CHART, EVERYTHING, REQUIRED, helm, render
 from tests.paths import ROOT
 from tests.servers.process import program
@@ -170,3 +171,9 @@ def test_releases_share_no_series_or_rule_and_in_one_namespace_no_group():
 def test_an_image_tag_may_be_all_digits():
     pod = render("--set=image.tag=1234567")["Deployment", "ragmeter"]["spec"]["template"]["spec"]
     assert pod["containers"][0]["image"].endswith(":1234567")
+
+
+@pytest.mark.parametrize("label", ["namespace", "service", "endpoint", "pod", "container"])
+def test_a_label_that_the_operator_overwrites_is_refused(label):
+    with pytest.raises(SettingsError, match=f"such as {label}_name"):
+        Settings.of({"prometheus": {"labels": [label]}})

@@ -6,12 +6,15 @@ from pydantic import AfterValidator, Field
 
 from ragmeter.settings.base import CommaSeparated, Section
 
-TAKEN = ("metric", "pipeline", "label", "job", "instance", "namespace", "le", "quantile")
+# A scrape sets these, and renames a series' own. The Prometheus Operator's sets them all.
+TARGET_LABELS = ("job", "instance", "namespace", "service", "endpoint", "pod", "container")
+TAKEN = ("metric", "pipeline", "label", "le", "quantile", *TARGET_LABELS)
 
 
 def _free(label: str) -> str:
     if label in TAKEN:
-        raise ValueError(f"these label names are taken: {', '.join(TAKEN)}")
+        advice = f"send it under another key, such as {label}_name"
+        raise ValueError(f"these label names are taken: {', '.join(TAKEN)}; {advice}")
     return label
 
 
