@@ -1,5 +1,6 @@
 """Whether Prometheus scrapes the monitor, has its rules, and keeps enough history."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import aiohttp
@@ -8,36 +9,56 @@ from ragmeter.app.terminal.findings import Finding
 from ragmeter.settings.base import to_seconds
 
 DEADLINE = 10
-DAY = 86_400
+HOUR, DAY = 3_600, 86_400
 LABELS = "with the Prometheus Operator, give the chart the labels that it selects"
+# Of any target, so that a new monitor on an old server is no cause for a warning.
+HISTORY_SECONDS = "time() - min_over_time(timestamp(group(up))[8d:1h])"
+FAULTS = (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError, AttributeError)
 
 
 async def check_prometheus(url: str | None, selector: str = "") -> list[Finding]:
     if not url:
         return [Finding("skip", "prometheus", "give --prometheus URL to check it")]
-    try:
-        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(DEADLINE)) as session:
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(DEADLINE)) as session:
 
-            async def get(path: str, **query: str) -> Any:
-                address = f"{url.rstrip('/')}/api/v1/{path}"
-                async with session.get(address, params=query, raise_for_status=True) as reply:
-                    return (await reply.json())["data"]
+        async def get(path: str, **query: str) -> Any:
+            address = f"{url.rstrip('/')}/api/v1/{path}"
+            async with session.get(address, params=query, raise_for_status=True) as reply:
+                return (await reply.json())["data"]
 
+        try:
             monitors = await get("query", query=f"ragmeter_build_info{{{selector}}}")
-            return [
-                _target(monitors["result"]),
-                _rules((await get("rules"))["groups"], selector),
-                _retention((await get("status/runtimeinfo"))["storageRetention"]),
-            ]
-    # Not the errors' own words, which quote the address and any password in it.
-    except (aiohttp.ClientConnectionError, TimeoutError):
-        fault = "cannot be reached"
-    except aiohttp.ClientResponseError as error:
-        fault = f"gives status {error.status} and no answer from the API"
-    except (aiohttp.ClientError, ValueError, LookupError, TypeError):
-        fault = "does not answer as Prometheus does"
-    advice = "--prometheus takes an address such as http://prometheus:9090"
-    return [Finding("FAIL", "prometheus", f"{fault}; {advice}")]
+            target = _target(monitors["result"])
+        except FAULTS as error:
+            advice = "--prometheus takes an address such as http://prometheus:9090"
+            return [Finding("FAIL", "prometheus", f"{_describe(error)}; {advice}")]
+        return [
+            target,
+            await _if_answered(
+                "rules", get("rules"), lambda data: _rules(data["groups"], selector)
+            ),
+            await _if_answered("retention", get("status/runtimeinfo"), _retention),
+            await _if_answered("history", get("query", query=HISTORY_SECONDS), _history),
+        ]
+
+
+async def _if_answered(
+    subject: str, data: Awaitable[Any], read: Callable[[Any], Finding]
+) -> Finding:
+    """Thanos, Mimir and others offer only a part of Prometheus's API."""
+    try:
+        return read(await data)
+    except FAULTS as error:
+        return Finding("warn", subject, f"not checked: asked for it, the server {_describe(error)}")
+
+
+def _describe(error: Exception) -> str:
+    """Not in the error's own words, which quote the address and any password in it."""
+    if isinstance(error, aiohttp.ClientConnectionError | TimeoutError):
+        return "cannot be reached"
+    if isinstance(error, aiohttp.ClientResponseError):
+        return f"gives status {error.status} and no answer from the API"
+    return "does not answer as Prometheus does"
 
 
 def _target(series: list[Any]) -> Finding:
@@ -72,14 +93,26 @@ def _rules(groups: list[Any], selector: str) -> Finding:
     return Finding("ok", "rules", f"{len(rules) - len(alerts)} recording, {len(alerts)} alerting")
 
 
-def _retention(limits: str) -> Finding:
-    """`limits` is a time, a size, or both, as in "15d or 50GiB"."""
+def _retention(runtime: Any) -> Finding:
+    # A time, a size, or both, as in "15d or 50GiB".
+    limits = runtime.get("storageRetention", "")
     time = limits.partition(" or ")[0]
     if not time or time.endswith(("B", "%")):
-        return Finding("warn", "retention", "no time is set; make sure that a week is kept")
+        return Finding("warn", "retention", "the server names no time; make sure that it keeps 8d")
     advice = "raise --storage.tsdb.retention.time, or the operator's spec.retention, to 8d"
     if (days := to_seconds(time) / DAY) < 7:
         return Finding("FAIL", "retention", f"{time} is less than the baseline's week; {advice}")
     if days < 8:
         return Finding("warn", "retention", f"{time} cuts hours off the baseline; {advice}")
     return Finding("ok", "retention", limits)
+
+
+def _history(data: Any) -> Finding:
+    seconds = max((float(series["value"][1]) for series in data["result"]), default=0)
+    if seconds >= 7 * DAY:
+        return Finding("ok", "history", "holds the baseline's week")
+    held = f"{seconds // DAY:.0f}d{seconds % DAY // HOUR:.0f}h"
+    advice = (
+        "unless it is new, give it a persistent volume that fits 8d, or restarts erase baselines"
+    )
+    return Finding("warn", "history", f"the server holds only {held} of the week; {advice}")
