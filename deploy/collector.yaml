@@ -13,15 +13,32 @@ processors:
     send_batch_size: 512
     send_batch_max_size: 512
 
-  # A chain repeats its documents in every prompt. ragmeter reads none of these copies, and a
-  # record that is too large for the topic is lost whole.
+  # A chain repeats its documents at every step. ragmeter reads a retriever's, the prompt that a
+  # model was sent, and what each step returned. This drops the other copies.
   transform/for_ragmeter:
     error_mode: ignore
     trace_statements:
-      - delete_matching_keys(span.attributes, "^(llm\\.(input_messages|prompts|prompt_template|tools)|embedding\\.embeddings|gen_ai\\.(input\\.messages|prompt|system_instructions))")
-      - delete_key(span.attributes, "input.value") where span.attributes["openinference.span.kind"] != nil and span.attributes["openinference.span.kind"] != "RETRIEVER"
-      - delete_matching_keys(span.attributes, "^gen_ai\\.task\\.(input|output)$") where span.attributes["traceloop.entity.input"] != nil
-      - delete_key(span.attributes, "traceloop.entity.input") where span.attributes["gen_ai.operation.name"] == "execute_task"
+      - context: span
+        statements:
+          - delete_matching_keys(span.attributes, "^(llm[.](prompt_template|tools|invocation_parameters)|embedding[.]embeddings|gen_ai[.]tool[.]definitions|haystack[.].*(_spec|input_data|input_types)$|ai[.]prompt$)")
+          - delete_matching_keys(span.attributes, "^gen_ai[.](task[.](input|output)|tool[.]call[.](arguments|result))$") where span.attributes["traceloop.entity.input"] != nil
+          - delete_matching_keys(span.attributes, "^(input[.]value|llm[.]prompts.*)$") where span.attributes["llm.input_messages.0.message.role"] != nil
+          - delete_key(span.attributes, "output.value") where span.attributes["llm.output_messages.0.message.role"] != nil
+          - >-
+            set(span.cache["kind"], Concat([span.attributes["openinference.span.kind"], span.attributes["gen_ai.operation.name"],
+            span.attributes["langsmith.span.kind"], span.attributes["langfuse.observation.type"], span.attributes["mlflow.spanType"]], " "))
+          - >-
+            delete_matching_keys(span.attributes, "^(input[.]value|traceloop[.]entity[.]input|gen_ai[.](prompt|input[.]messages|system_instructions)|langfuse[.]observation[.]input|mlflow[.]spanInputs)$")
+            where IsMatch(span.cache["kind"], "(?i)chain|agent|prompt|parser|workflow|execute_task|span|unknown")
+          - >-
+            delete_key(span.attributes, "traceloop.entity.input")
+            where IsMatch(scope.name, "llamaindex") and not IsMatch(span.attributes["traceloop.entity.output"], "^[\\[](]|.{1,5}node)")
+          - >-
+            delete_matching_keys(span.attributes, "^((input|output)[.]value|traceloop[.]entity[.](input|output)|gen_ai[.]completion|langfuse[.]observation[.]output|mlflow[.]spanOutputs|haystack[.]component[.](input|output))$")
+            where IsMatch(span.name, "PromptTemplate$|PromptBuilder|TextSplitter") or IsMatch(span.attributes["haystack.component.type"], "PromptBuilder|Embedder")
+      - context: spanevent
+        statements:
+          - keep_keys(spanevent.attributes, []) where not IsMatch(spanevent.name, "^db[.](query|search)[.]result$")
 
   # Text turns up in too many places to remove them one by one, so only what is listed stays:
   # names, ids, numbers and kinds of errors. Add the attributes of your own that hold no text.

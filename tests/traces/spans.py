@@ -56,8 +56,13 @@ def reranker(given, kept, query="q"):
     }
 
 
-def llm(text):
-    return {KIND: "LLM", "llm.output_messages.0.message.content": text}
+def llm(text, prompt=None):
+    sent = {"llm.input_messages.0.message.content": prompt} if prompt else {}
+    return {KIND: "LLM", "llm.output_messages.0.message.content": text} | sent
+
+
+def documents(texts):
+    return json.dumps([{"page_content": text} for text in texts])
 
 
 def chain(output):

@@ -121,7 +121,7 @@ def test_a_reranker_replaces_only_the_retrievals_that_fed_it(events):
         span(4, 1, (3.5, 4), retriever("bc", "rewritten")),
         span(5, 1, (5, 6), reranker("abc", "ca")),
         span(6, 1, (7, 8), llm("A")),
-        ROOT,
+        span(1, 0, (0, 99), chain("A")),
     )
     assert brief(found) == [("earlier", ["a", "z"], "A"), ("q", ["c", "a"], "A")]
     assert int(found[1].trace.span_id, 16) == 3

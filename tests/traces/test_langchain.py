@@ -69,7 +69,7 @@ def test_traces_score_as_plain_events_do_across_a_restart(
             wait_for(lambda: kafka.committed(topic, topic) == length())
             assert monitor.total("events_total") == 2
 
-    published = kafka.results(results)
+    published = sorted(kafka.results(results), key=lambda result: result["source"]["offset"])
     traced, plain = ([r for r in published if r["pipeline"] == p] for p in ("helpdesk", "plain"))
     assert len(published) == 6
     assert [(r["scores"], r["skipped"]) for r in traced] == [

@@ -1,19 +1,20 @@
 """The events of a stream, which has no end and may be resumed by another reader."""
 
-import re
 import time
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 from ragmeter.decode.decoder import Decoder
+from ragmeter.decode.group import Outcomes
+from ragmeter.decode.join import Join
 from ragmeter.decode.traces import otlp
-from ragmeter.decode.traces.join import Join, Outcomes
+from ragmeter.decode.traces.census import Census
 from ragmeter.decode.traces.span import Span
+from ragmeter.decode.traces.trace import add_spans
 from ragmeter.model.event import Event, InvalidEventError, Refusal
 from ragmeter.model.record import Checkpoint, Delivery, Partition, Record
 from ragmeter.settings.events import EventSettings
 
-NOTE = re.compile(r"ragmeter read_to=(\d{1,19}) expired_to=(\d{1,19})")
 # A broker answers an idle consumer several times a second. A longer silence is an outage.
 MAX_IDLE_STEP = 2
 
@@ -28,11 +29,16 @@ class PartitionReader:
     `share` is this partition's part of the memory for traces.
     """
 
-    def __init__(self, settings: EventSettings, note: str = "", share: float = 1) -> None:
-        committed = NOTE.fullmatch(note)
-        self._read_to, expired_to = map(int, committed.groups()) if committed else (0, 0)
+    def __init__(
+        self,
+        settings: EventSettings,
+        note: str = "",
+        share: float = 1,
+        census: Census | None = None,
+    ) -> None:
         self._decoder = Decoder(settings)
-        self._join = Join(settings.trace_wait, settings.trace_memory_mb * share, expired_to)
+        self._join = Join(settings.trace_wait, settings.trace_memory_mb * share, note)
+        self._census = census or Census()
         self._next: int | None = None
         self._idle_since: float | None = None
         self._taken: Checkpoint | None = None
@@ -41,18 +47,14 @@ class PartitionReader:
         """Safe to commit once all that was returned is handed on. None if nothing has changed."""
         if self._next is None:
             return None
-        needed = self._join.first_needed()
-        offset, note = self._next if needed is None else needed, ""
-        if offset < (read_to := max(self._read_to, self._next)):
-            note = f"ragmeter read_to={read_to} expired_to={self._join.expired_to}"
-        before, self._taken = self._taken, Checkpoint(offset, note)
+        before, self._taken = self._taken, self._join.progress(self._next)
         return None if before == self._taken else self._taken
 
     def read(self, records: Sequence[Record]) -> Read:
         """The events and refusals that these records complete."""
         events, others = [], list[Event | Refusal]()
         for record in records:
-            is_new = _offset(record) >= self._read_to
+            is_new = _offset(record) >= self._join.read_to
             try:
                 if record.value is None:
                     raise InvalidEventError("tombstone", "the record has no value")
@@ -78,38 +80,37 @@ class PartitionReader:
         """`confirmed` is when the source last said that there are no further records."""
         if not self._join:
             return [], []
-        self._join.now += min(MAX_IDLE_STEP, max(0, confirmed - (self._idle_since or confirmed)))
+        seconds = min(MAX_IDLE_STEP, max(0, confirmed - (self._idle_since or confirmed)))
         self._idle_since = confirmed
-        return _apart(self._join.expire())
+        return _apart(self._join.idle(seconds))
 
     def finish(self) -> Read:
         """At the end of a bounded read: the retrievals that are still waiting."""
         return _apart(self._join.finish())
 
     def _advance(self, record: Record) -> Outcomes:
-        """Follows the records' time, so that a backlog is joined as it would have been live."""
         now = time.time()
-        self._join.now = max(self._join.now, min(record.timestamp or now, now))
-        # What a replay finds waiting was in time when it was first read.
-        return self._join.expire() if _offset(record) >= self._read_to else self._join.make_room()
+        return self._join.advance(min(record.timestamp or now, now), _offset(record))
 
     def _add_spans(self, spans: list[Span], record: Record, is_new: bool) -> Outcomes:
+        if is_new:
+            self._census.add(spans)
         expired = self._advance(record)
-        completed = self._join.add(spans, record.position, _offset(record))
-        return expired + completed if is_new else expired
+        return expired + add_spans(self._join, spans, record.position, _offset(record))
 
 
 class StreamReader:
     """Keeps a reader for each partition, for as long as the source keeps the partition."""
 
     def __init__(self, settings: EventSettings) -> None:
+        self.census = Census()
         self._settings = settings
         self._readers = WeakKeyDictionary[Partition, PartitionReader]()
 
     def read(self, delivery: Delivery) -> Read:
         partition = delivery.partition
         if (reader := self._readers.get(partition)) is None:
-            reader = PartitionReader(self._settings, partition.note, partition.share)
+            reader = PartitionReader(self._settings, partition.note, partition.share, self.census)
             self._readers[partition] = reader
         if delivery.idle_at is not None:
             return reader.idle(delivery.idle_at)

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 
 from ragmeter.decode.decoder import Decoder
+from ragmeter.decode.join import Join
 from ragmeter.decode.traces import otlp
-from ragmeter.decode.traces.join import Join
+from ragmeter.decode.traces.trace import add_spans
 from ragmeter.model.event import Event, InvalidEventError, Position, Refusal
 from ragmeter.model.record import Record
 
@@ -28,8 +29,7 @@ def events_of(
                 continue
             seen += len(decoded)
             retrieved = retrieved or any(span.retrieval for span in decoded)
-            yield from join.add(decoded, position, number)
-            yield from join.expire()
+            yield from add_spans(join, decoded, position, number)
             otlp.check_ids(decoded)
         except InvalidEventError as error:
             yield error.at(position)

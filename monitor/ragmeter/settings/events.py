@@ -38,5 +38,5 @@ class EventSettings(Section):
     """For a field of an event, the JMESPath to it in your own JSON; null ignores the field."""
     trace_wait: Duration = 120
     """How long a retrieval in a trace waits for its answer."""
-    trace_memory_mb: float = Field(32, gt=0)
-    """The memory for open traces. Past it, the oldest retrievals stop waiting."""
+    trace_memory_mb: float = Field(128, gt=0)
+    """The memory for open traces. Past it, the oldest retrievals are skipped."""

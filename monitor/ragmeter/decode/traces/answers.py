@@ -1,67 +1,138 @@
-"""The answer that a model's or a chain's span holds."""
+"""What a model said, or a chain gave as its answer, in the shapes that libraries give them."""
 
-from ragmeter.decode.traces.values import (
-    CUT,
-    OUTPUTS,
-    Attributes,
-    first,
-    flattened,
-    hidden,
-    structured,
-    text_under,
+import re
+
+from ragmeter.decode.traces import conventions
+from ragmeter.decode.traces.values import CUT, Attributes, hidden, plain, structured
+
+ANSWER_KEYS = (
+    *("answer", "final_answer", "response", "final_response", "reply", "result", "generation"),
+    *("output_text", "output", "outputs"),
+)
+# Where messages are, in the replies of providers and the states of frameworks.
+MESSAGE_KEYS = ("messages", "choices", "generations", "replies", "candidates")
+WRAPPERS = ("message", "data", "kwargs")
+ROLE_KEYS, TEXT_KEYS = ("role", "type"), ("content", "parts", "text")
+NOT_THE_MODEL = {"user", "human", "system", "developer", "tool", "function"}
+NOT_TEXT = {"reasoning", "thinking", "tool_call_response", "tool_result"}
+TOOL_CALLS = {"tool_call", "tool-call", "tool_use", "function_call"}
+REPR = re.compile(r"content=|page_content=|messages=\[|<[\w.]+[ (>]|[A-Z]\w+\(")
+VERDICT = re.compile(
+    r"\W*(?:(?:yes|no|true|false|pass|fail|ok|(?:not |ir|un)?(?:relevant|grounded|safe|supported)"
+    r"|10|\d(?:\.\d+)?(?:/\d+)?)\W*$|(?:score|grade|verdict|rating|title)\W*:)",
+    re.IGNORECASE,
+)
+VERDICT_KEY = re.compile(
+    r"score|grade|relevan|ground|verdict|halluc|faith|support|valid|safe|flag|title|question"
+    r"|quer|suggest|follow"
 )
 
-ANSWER_KEYS = ("answer", "response", "result", "generation", "output_text", "output", "outputs")
-REPRS = ("content=", "page_content=", "messages=[")  # of LangChain's objects
+
+def of_model(attributes: Attributes) -> tuple[object, bool]:
+    """The text, and whether it is something other than an answer."""
+    reply = _reply(attributes)
+    if _calls_a_tool(reply):
+        return None, True
+    text = _said(reply)
+    if isinstance(text, str) and isinstance(value := structured(text), dict | list):
+        # Structured output. A list holds queries or suggestions.
+        if answer := _answer(value):
+            return answer, False
+        return text, isinstance(value, list) or bool(VERDICT_KEY.search(" ".join(value).lower()))
+    return text, isinstance(text, str) and _is_aside(text)
 
 
-def of_model(attributes: Attributes) -> object:
-    for prefix in ("llm.output_messages", "gen_ai.completion", "llm.choices"):
-        for message in flattened(attributes, prefix).values():
-            parts = flattened(message, "message.contents").values()
-            text = first(message, "message.content", "content", "completion.text")
-            if text := text or _joined(list(parts), "message_content.type", "message_content.text"):
-                return text
-    if messages := _messages(attributes):
-        return messages
-    output = structured(attributes.get("output.value"))
-    return output if isinstance(output, str) else None
+def of_chain(output: object, attributes: Attributes) -> object:
+    answer = _answer(output) or _said(structured(attributes.first(conventions.REPLIES)))
+    return None if isinstance(answer, str) and REPR.match(answer) else answer
 
 
-def of_chain(attributes: Attributes) -> object:
-    value = structured(first(attributes, *OUTPUTS))
-    output = text_under(value, ANSWER_KEYS) or _last_reply(value)
-    if isinstance(output, str) and output.startswith(REPRS):
+def is_verdict(text: str) -> bool:
+    return VERDICT.match(text) is not None
+
+
+def _is_aside(text: str) -> bool:
+    """A verdict, or nothing but questions, as a rewritten query and suggestions are."""
+    if is_verdict(text):
+        return True
+    lines = filter(None, map(str.strip, text.splitlines()))
+    return bool(text.strip()) and all(
+        line.endswith(("?", "？", ":")) and not re.search(r"\w\w[.!] |。", line) for line in lines
+    )
+
+
+def _reply(attributes: Attributes) -> object:
+    for prefix in conventions.NUMBERED_REPLIES:
+        if messages := attributes.numbered(prefix):
+            return [_nested(message) for message in reversed(messages.values())]
+    value = attributes.first((*conventions.REPLIES, *conventions.OUTPUTS))
+    parsed = structured(value)
+    if isinstance(parsed, list):
+        return [_nested(item) if isinstance(item, dict) else item for item in parsed]
+    # JSON that holds no message is the model's own.
+    is_own = isinstance(parsed, dict) and not _calls_a_tool(parsed) and _said(parsed) is None
+    return value if is_own and isinstance(value, str) and not _has_messages(parsed) else parsed
+
+
+def _has_messages(value: dict[str, object]) -> bool:
+    return any(key in value for key in (*MESSAGE_KEYS, *WRAPPERS, *TEXT_KEYS, "output"))
+
+
+def _nested(message: dict[str, object]) -> dict[str, object]:
+    """A message whose fields have dotted names, as an ordinary one."""
+    if any("tool_calls." in key or key.endswith(".tool_calls") for key in message if message[key]):
+        return {"type": "tool_call"}
+    parts = [
+        {"type": part.get("message_content.type"), "text": part.get("message_content.text")}
+        for part in plain(message).numbered("message.contents").values()
+    ]
+    text = plain(message).first(("message.content", "completion.text")) or parts
+    return {"content": text} if text else message
+
+
+def _calls_a_tool(value: object, depth: int = 8) -> bool:
+    if isinstance(value, dict) and depth:
+        if str(value.get("type")) in TOOL_CALLS or value.get("tool_calls") or "toolCallId" in value:
+            return True
+        value = list(value.values())
+    inner = value if isinstance(value, list) and depth else ()
+    return any(_calls_a_tool(item, depth - 1) for item in inner if isinstance(item, dict | list))
+
+
+def _answer(value: object, depth: int = 6) -> object:
+    """Follows the usual names of an answer, or else takes the model's last message."""
+    if not (depth and isinstance(value, dict)):
+        return value if isinstance(value, str) or value is CUT else None
+    for key in ANSWER_KEYS:
+        if key in value and (found := _answer(value[key], depth - 1)):
+            return found
+    if len(value) == 1 and isinstance(inner := next(iter(value.values())), dict):
+        return _answer(inner, depth - 1)  # a pipeline's outputs, by component
+    is_message = any(str(value.get(key)) in ("ai", "assistant", "constructor") for key in ROLE_KEYS)
+    return _said(value) if is_message or any(key in value for key in MESSAGE_KEYS) else None
+
+
+def _said(value: object, depth: int = 8) -> object:
+    """The model's last message, without its reasoning."""
+    if not depth or not isinstance(value, dict | list):
+        return value if isinstance(value, str) or value is CUT else None
+    if isinstance(value, list):
+        if value and all(map(_is_part, value)):
+            texts = [_said(part, depth - 1) for part in value]
+            return "".join(text for text in texts if isinstance(text, str))
+        last = _said(value[-1], depth - 1) if value else None
+        return None if isinstance(last, str) and REPR.match(last) and not hidden(last) else last
+    if {str(value.get(key)) for key in ROLE_KEYS} & (NOT_THE_MODEL | NOT_TEXT):
         return None
-    return output or _messages(attributes)
-
-
-def _last_reply(output: object) -> object:
-    """The last AI message in a graph's state, in any of the ways that LangChain writes one."""
-    match output:
-        case {"messages": list(messages)} | {"outputs": {"messages": list(messages)}}:
-            for message in reversed(messages):
-                match message:
-                    case {"data": dict(fields)} | {"kwargs": dict(fields)} | dict(fields):
-                        if {"ai", "assistant"} & {str(fields.get(k)) for k in ("type", "role")}:
-                            text = fields.get("content")
-                            return _joined(text, "type", "text") if isinstance(text, list) else text
+    for key in (*MESSAGE_KEYS, *WRAPPERS, *TEXT_KEYS, "output"):
+        if (inner := value.get(key)) and (text := _said(inner, depth - 1)):
+            return text
     return None
 
 
-def _messages(attributes: Attributes) -> object:
-    messages = structured(attributes.get("gen_ai.output.messages"))
-    if not isinstance(messages, list):
-        return messages if messages is CUT or hidden(messages) else None
-    for message in reversed(messages):
-        match message:
-            case {"parts": list(parts)} if message.get("role", "assistant") == "assistant":
-                if text := _joined(parts, "type", "content"):
-                    return text
-    return None
-
-
-def _joined(parts: list[object], kind: str, content: str) -> str:
-    """Leaves out reasoning and tool calls."""
-    texts = (p.get(content) for p in parts if isinstance(p, dict) and p.get(kind, "text") == "text")
-    return "".join(text for text in texts if isinstance(text, str))
+def _is_part(item: object) -> bool:
+    """A piece of one message, and not a message."""
+    if not isinstance(item, dict) or "role" in item or item.keys() & {*WRAPPERS}:
+        return False
+    kind = str(item.get("type"))
+    return kind in NOT_TEXT or kind.endswith("text") or item.keys() <= {"text", "type"}

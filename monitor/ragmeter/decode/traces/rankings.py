@@ -1,68 +1,169 @@
-"""The chunks that a retriever's or a reranker's span holds, or why it holds none."""
+"""The chunks that a span holds, or why it holds none."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 
-from ragmeter.decode.documents import texts_and_ids
-from ragmeter.decode.traces import openllmetry
-from ragmeter.decode.traces.span import Role
-from ragmeter.decode.traces.values import (
-    CUT,
-    OUTPUTS,
-    Attributes,
-    first,
-    flattened,
-    hidden,
-    structured,
-)
+from ragmeter.decode import cells
+from ragmeter.decode.documents import first_of, text_and_id
+from ragmeter.decode.traces import conventions
+from ragmeter.decode.traces.conventions import genai, openinference, openllmetry
+from ragmeter.decode.traces.span import Chunk, Role, Unread
+from ragmeter.decode.traces.values import CUT, Attributes, hidden, structured
+from ragmeter.model.event import InvalidEventError
 from ragmeter.model.fields import MAX_CHUNKS
 
-Ranking = tuple[list[object] | None, list[object] | None, str]
-"""The texts, the ids, and why there are no texts if there are none."""
+SCORES = ("document.score", "score", "relevance_score")
+LISTS = ("documents", "docs", "nodes", "artifact")
+WRAPPERS = ("output", "outputs", "data", "kwargs", "results")
+SCOPES_WITH_IDS = ("llama_index", "llamaindex", "haystack")
+FILTER_NAME = re.compile(r"postprocess|filter|cutoff|threshold|rank|joiner|fusion", re.IGNORECASE)
+# How OpenInference shows the documents of Haystack and LlamaIndex outside a retriever.
+ID_IN_REPR = re.compile(r"(?:Document\(id|<NodeWithScore\(node=\w+\(id_)=([^,)]+)")
+DOCUMENT_IN_TEXT = re.compile(r"page_?[cC]ontent|Document\(|NodeWithScore")
+TEXT_IN_REPR = re.compile(r"""page_content=('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
+
+Ranking = tuple[list[Chunk] | None, str]
+"""The chunks, and why they have no texts if they have none."""
 
 
-def given(attributes: Attributes) -> list[object]:
-    """What a reranker chose from."""
-    if numbered := flattened(attributes, "reranker.input_documents"):
-        return list(numbered.values())
-    match structured(attributes.get("traceloop.entity.input")):
-        case {"nodes": list(items)}:
-            return openllmetry.nodes(items)
-    return []
-
-
-def ranking(role: Role, attributes: Attributes, hits: Sequence[Attributes], cut: bool) -> Ranking:
+def ranking(role: Role, unread: Unread) -> Ranking:
+    """Of a retriever, a reranker or a vector store."""
+    attributes = unread.attributes
     prefix = "reranker.output_documents" if role == "reranker" else "retrieval.documents"
-    numbered = flattened(attributes, prefix)
-    documents: list[object] = list(numbered.values()) or openllmetry.documents(hits)
-    cut = cut or max(numbered, default=-1) + 1 != len(numbered)
-    texts, ids, gap = _of_documents(documents) if documents else (None, None, "no_text")
-    if (ids or gap == "redacted") and not cut:
-        return texts, ids, gap
+    numbered = attributes.numbered(prefix)
+    cut = unread.cut or max(numbered, default=-1) + 1 != len(numbered)
+    chunks = _chunks(list(numbered.values()) or openllmetry.documents(unread.hits))
+    if chunks and not cut and (chunks[0].id is not None or hidden(chunks[0].text)):
+        return _visible(chunks)
     # The whole list in one attribute outlives a limit on their number, and may add the ids.
-    whole = _whole_list(attributes, only_objects=bool(documents))
-    if isinstance(whole, list) and len(whole) >= len(documents):
-        other_texts, other_ids, other_gap = _of_documents(whole) if whole else ([], [], gap)
-        if cut or not texts:
-            return other_texts, other_ids, other_gap
-        return texts, other_ids if len(whole) == len(texts) else None, gap
-    if cut or (whole is CUT and not documents):
-        return None, None, "truncated_span"
-    return texts, ids, "redacted" if hidden(whole) else gap
-
-
-def _whole_list(attributes: Attributes, only_objects: bool) -> object:
-    value = structured(first(attributes, "gen_ai.retrieval.documents", *OUTPUTS))
-    if isinstance(value, dict):
-        value = first(value, "documents", "nodes", "output", "outputs")
+    whole = _list_in(structured(attributes.first((*conventions.DOCUMENTS, *conventions.OUTPUTS))))
+    count = str(attributes.get(genai.DOCUMENT_COUNT))
+    whole = [] if count == "0" and whole is None else whole
     # Beside numbered documents, strings are the reprs of objects.
-    if only_objects and isinstance(value, list) and not all(isinstance(d, dict) for d in value):
-        return None
+    if isinstance(whole, list) and len(whole) >= len(chunks) and not (chunks and _strings(whole)):
+        others = _chunks(whole)
+        if count.isdecimal() and count != str(len(whole)):
+            return None, "truncated_span"
+        if cut or not any(chunk.text for chunk in chunks):
+            return _visible(others)
+        if len(others) == len(chunks):
+            pairs = zip(chunks, others, strict=True)
+            chunks = [
+                Chunk(a.text, b.id, b.score if a.score is None else a.score) for a, b in pairs
+            ]
+    if cut or (whole is CUT and not chunks):
+        return None, "truncated_span"
+    return _visible(chunks) if chunks else (None, "redacted" if hidden(whole) else "no_text")
+
+
+def recorded(unread: Unread) -> tuple[bool, bool]:
+    """An empty retrieval gets only a full one's lists, or some metric would see no others."""
+    names = unread.attributes.raw
+    with_texts = "gen_ai.retrieval.documents" not in names or any(
+        name in names for name in (openinference.CONVENTION.kind, genai.DOCUMENT_COUNT)
+    )
+    with_ids = "haystack.component.type" in names or any(n in unread.scope for n in SCOPES_WITH_IDS)
+    return with_texts, with_ids or not with_texts
+
+
+def given(attributes: Attributes) -> list[Chunk]:
+    """What a reranker chose from."""
+    if numbered := attributes.numbered("reranker.input_documents"):
+        return _chunks(list(numbered.values()))
+    items = _list_in(
+        structured(attributes.first(("reranker.input_documents", *conventions.INPUTS)))
+    )
+    return _chunks(items) if isinstance(items, list) else []
+
+
+def of_tool(attributes: Attributes) -> list[Chunk] | None:
+    """None unless the tool returned documents."""
+    output = structured(attributes.first(conventions.OUTPUTS))
+    if isinstance(output, str) and (artifact := output.partition(" artifact=[Document(")[2]):
+        with suppress(InvalidEventError):
+            texts = TEXT_IN_REPR.findall(artifact)[: MAX_CHUNKS + 1]
+            return [Chunk(cells.literal(text, "a document"), None) for text in texts] or None
+    items = _list_in(output)
+    if items == []:
+        return [] if _names_documents(output) else None
+    return _chunks(items) if isinstance(items, list) and all(map(_is_document, items)) else None
+
+
+def kept(
+    output: object, name: str, attributes: Attributes
+) -> tuple[list[tuple[int, str]] | None, bool]:
+    """The documents that a chain returned, and whether it is surely a filter or a joiner."""
+    items = _list_in(output)
+    if not isinstance(items, list):
+        return None, False
+    name = str(attributes.get("haystack.component.type") or name)
+    filters = _names_documents(output) or bool(FILTER_NAME.search(name))
+    if not items and not filters and (arguments := attributes.first(conventions.INPUTS)):
+        # What it was given tells an emptied list of documents from any other empty list.
+        filters = bool(DOCUMENT_IN_TEXT.search(str(arguments)))
+        return [] if filters else None, filters
+    if _strings(items):
+        reprs = [ID_IN_REPR.match(str(item)) for item in items]
+        return [(0, each[1]) for each in reprs if each] if all(reprs) else None, filters
+    if not all(map(_is_document, items)):
+        return None, False
+    return [(chunk.key, str(chunk.id or "")) for chunk in _chunks(items)], filters
+
+
+def _list_in(value: object, depth: int = 4) -> object:
+    if depth and isinstance(value, dict):
+        inner = (_list_in(value[key], depth - 1) for key in (*LISTS, *WRAPPERS) if key in value)
+        return next((each for each in inner if each is not None), None)
     return openllmetry.nodes(value) if isinstance(value, list) else value
 
 
-def _of_documents(documents: Sequence[object]) -> Ranking:
-    texts, ids = texts_and_ids(documents[: MAX_CHUNKS + 1])  # enough to be refused
-    ids = None if any(map(hidden, ids or ())) else ids
-    if texts and any(map(hidden, texts)):
-        return None, ids, "redacted"
-    return texts if any(texts or ()) else None, ids, "no_text"
+def _names_documents(value: object, depth: int = 4) -> bool:
+    return bool(depth and isinstance(value, dict)) and any(
+        key in LISTS or (key in WRAPPERS and _names_documents(inner, depth - 1))
+        for key, inner in value.items()  # type: ignore[attr-defined]
+    )
+
+
+def _strings(items: Sequence[object]) -> bool:
+    return any(isinstance(item, str) for item in items)
+
+
+def _is_document(item: object) -> bool:
+    """Messages and their parts have text too, but a role or a type, and nothing to find it by."""
+    if isinstance(item, list) and len(item) == 2:
+        item = item[0]  # with its score
+    if isinstance(item, dict):
+        item = item.get("kwargs") or item
+    if not isinstance(item, dict):
+        return False
+    if item.keys() & {"page_content", "pageContent", "node"}:
+        return True
+    found_by = item.keys() & {"id", "score", "metadata", "chunk_id"}
+    message = item.keys() & {"role", "type"}
+    return bool(found_by) and not message and isinstance(text_and_id(item)[0], str)
+
+
+def _chunks(documents: Sequence[object]) -> list[Chunk]:
+    return [Chunk(*text_and_id(each), _score(each)) for each in documents[: MAX_CHUNKS + 1]]
+
+
+def _score(document: object) -> object:
+    if isinstance(document, list) and len(document) == 2:
+        return document[1]
+    if not isinstance(document, dict):
+        return None
+    if (score := first_of(document.get, SCORES)) is not None:
+        return score
+    metadata = first_of(document.get, ("metadata", "document.metadata"))
+    if isinstance(metadata, str) and "score" in metadata:
+        metadata = structured(metadata)
+    return first_of(metadata.get, SCORES) if isinstance(metadata, dict) else None
+
+
+def _visible(chunks: list[Chunk]) -> Ranking:
+    if any(hidden(chunk.id) for chunk in chunks):
+        chunks = [chunk._replace(id=None) for chunk in chunks]
+    if any(hidden(chunk.text) for chunk in chunks):
+        return [chunk._replace(text=None) for chunk in chunks], "redacted"
+    return chunks, "no_text"

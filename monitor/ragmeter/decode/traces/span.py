@@ -1,60 +1,116 @@
 """The little that is kept of a span."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from sys import getsizeof
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-Role = Literal["retriever", "store", "reranker", "llm", "chain", "evaluator", "other"]
+from ragmeter.decode.traces.values import Attributes
 
-# Measured: the objects of a span, and its places in the join's tables.
-OVERHEAD_BYTES = 700
+Role = Literal[
+    "retriever",
+    "store",  # a vector store's search, which is often part of a retriever's
+    "reranker",
+    "tool",  # keeps this role only if it returned documents
+    "llm",
+    "agent",
+    "chain",
+    "step",  # part of a chain, and never a whole request
+    "evaluator",
+    "other",
+]
+RETRIEVING = frozenset({"retriever", "store", "reranker", "tool"})
+CHAINS = frozenset({"agent", "chain", "step"})
+
+# Measured: the objects of a span, and its places in the trace's tables.
+OVERHEAD_BYTES = 600
+
+
+class Chunk(NamedTuple):
+    """Any of these may be None. Their types are checked when the event is made."""
+
+    text: object
+    id: object
+    score: object = None
+
+    @property
+    def key(self) -> int:
+        """Equal for the same chunk in two spans."""
+        return hash(str(self.text or self.id))
 
 
 class Retrieval(Struct, gc=False):
     query: str | None
-    texts: list[object] | None
-    ids: list[object] | None
+    chunks: list[Chunk] | None
     gap: str
     """Why there are no texts, if there are none."""
+    records: tuple[bool, bool]
+    """Whether the tracer records texts, and whether ids, when there are chunks."""
     pipeline: object
     labels: Mapping[str, object]
     candidates: frozenset[int] = frozenset()
-    """The `keys` of what a reranker was given."""
-
-    def keys(self) -> list[int]:
-        return chunk_keys(self.texts, self.ids)
+    """The keys of what a reranker was given."""
 
 
-def chunk_keys(texts: list[object] | None, ids: list[object] | None) -> list[int]:
-    """Equal for the same chunk in two spans."""
-    return [hash(str(chunk)) for chunk in texts or ids or ()]
+class Prompt(Struct, gc=False):
+    messages: list[str]
+    whole: bool
+    """It is all that the model was sent, so a chunk that it lacks was not seen."""
+    letters: str | None = None
+    """Filled in when a chunk is not found as it stands."""
 
 
-class Span(Struct, kw_only=True, gc=False):
-    """Ids are in hex, and empty if they are not valid. Times are in nanoseconds."""
+class Unread(NamedTuple):
+    attributes: Attributes
+    resource: Attributes
+    scope: str
+    hits: Sequence[Attributes]
+    """A vector store's, from the span's events."""
+    cut: bool
+
+
+class Span(Struct, gc=False):
+    """Ids are in hex, and empty if they are not valid. Times are in nanoseconds.
+
+    The fields after `unread` are filled in by `content.read`, since most spans are never needed.
+    """
 
     trace_id: str
     span_id: str
     parent_id: str
+    name: str
     start: int
     end: int
     entry: bool
     """The first span of its service for this request."""
+    failed: bool
     role: Role = "other"
-    retrieval: Retrieval | None = None
-    answer: str | None = None
-    answer_gap: str | None = None
-    answered: bool = False
-    """It is a model call or has an output, even if that is not kept."""
     position: int = 0
     """Of the record that held it."""
+    unread: Unread | None = None
+    session: object = None
+    retrieval: Retrieval | None = None
+    prompt: Prompt | None = None
+    text: str | None = None
+    """What a model said, or what a chain gave as its answer."""
+    text_gap: str | None = None
+    aside: bool = False
+    """A model's output that is no answer, such as a verdict or a request for a tool."""
+    kept: list[tuple[int, str]] | None = None
+    """The key and id of each document that a chain returned, as a filter or a joiner does."""
+    filters: bool = False
+    """An empty `kept` is surely a list of documents."""
+    echo: int = 0
+    """The length of a chain's output that only joined the chunks, and so was not kept."""
 
     def size(self) -> int:
-        size = OVERHEAD_BYTES + getsizeof(self.answer)
+        held: list[object] = [self.name, self.text, self.session]
+        size = OVERHEAD_BYTES + 200 * len(self.kept or ())
+        if self.prompt:
+            held += self.prompt.messages
         if found := self.retrieval:
-            parts = [*(found.texts or ()), *(found.ids or ()), *found.labels.values()]
-            size += sum(map(getsizeof, [*parts, found.query, found.labels, found.candidates]))
-            size += OVERHEAD_BYTES + 64 * (len(found.labels) + len(found.candidates))
-        return size
+            held += [part for chunk in found.chunks or () for part in chunk]
+            held += [*found.labels.values(), found.query, found.labels, found.candidates]
+            size += 200 + 80 * (len(found.labels) + len(found.candidates) + len(found.chunks or ()))
+        return size + sum(map(getsizeof, held))

@@ -1,126 +1,218 @@
-"""Which of a trace's spans count as retrievals, and what the answer to each one was."""
+"""A trace as it waits in the join: when its retrievals are due, and their events."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import islice, takewhile
 
-from msgspec.structs import replace
+from ragmeter.decode.group import Arrival, Cause, Group, Outcomes, Readiness
+from ragmeter.decode.join import Join
+from ragmeter.decode.traces import evidence
+from ragmeter.decode.traces.content import read
+from ragmeter.decode.traces.events import event_of, skipped
+from ragmeter.decode.traces.evidence import Found
+from ragmeter.decode.traces.span import CHAINS, Span
+from ragmeter.decode.traces.tree import MAX_DEPTH
+from ragmeter.model.event import Position
 
-from ragmeter.decode.traces.span import Retrieval, Span
-
-MAX_DEPTH = 100
-MAX_FEEDS = 20
-RETRIEVERS = ("retriever", "reranker", "store")
-
-
-class Found(NamedTuple):
-    span: Span
-    """The retriever's, where a reranker has changed the order."""
-    retrieval: Retrieval
-    answer: str | None
-    answer_gap: str
+TRACE_BYTES, CLOSED_BYTES = 900, 130
+# A load test can reuse one trace for hours. These keep the work in step with its spans.
+SMALL_TRACE, MAX_ENDING, READINGS_PER_SPAN = 200, 100, 50
 
 
-class TraceView:
-    """The spans of one trace that have arrived."""
+def add_spans(join: Join, spans: Iterable[Span], source: Position, position: int) -> Outcomes:
+    by_trace: dict[str, list[Span]] = {}
+    for span in spans:
+        if span.trace_id and span.span_id:
+            by_trace.setdefault(span.trace_id, []).append(span)
+    return join.add(Trace, by_trace, source, position)
 
-    def __init__(self, spans: Mapping[str, Span]) -> None:
-        self._spans = spans
-        self._last_call: dict[str | None, Span] = {}
-        """The last model call below each span, and under None in the whole trace."""
-        calls = [span for span in spans.values() if span.role == "llm"]
-        # A call that only asks for a tool is no answer.
-        for call in sorted(calls, key=lambda c: (bool(c.answer or c.answer_gap), c.end)):
-            above = list(self._ancestors(call))
-            if not any(span.role == "evaluator" for span in above):
-                # The parent's id is known before the parent arrives.
-                for span_id in (None, call.parent_id, *(span.parent_id for span in above)):
-                    self._last_call[span_id] = call
 
-    def found(self, due: Sequence[Span], waiting: Iterable[Span]) -> Iterator[Found]:
-        """The events of the spans that are due. One that goes on `waiting` may replace them."""
-        due_ids = {span.span_id for span in due}
-        for span, origin, retrieval in _after_reranking(self._outermost([*due, *waiting])):
-            if span.span_id in due_ids:
-                yield Found(origin, retrieval, *self._answer(span, retrieval))
+class Trace(Group[Span]):
+    """Its spans are kept while any retrieval waits. After that only their ids are."""
 
-    def _ancestors(self, span: Span) -> Iterator[Span]:
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self._spans: dict[str, Span] = {}
+        self._closed: dict[str, int] = {}
+        self._waiting: dict[str, Position] = {}
+        self._ended: dict[str, int] = {}
+        """For a waiting retrieval, the position at which its request was seen to be over."""
+        self._reported: set[str] = set()
+        self._unmeasured: list[Span] = []
+        self._sizes: dict[str, int] = {}
+        self._bytes = self._credit = self._resolved_at = 0
+        self._last_entry, self._last_call = -1, (-1, -1)
+        self._found: dict[str, Found] = {}
+        self._stale = False
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._waiting)
+
+    @property
+    def expecting(self) -> bool:
+        return self._last_call[0] >= 0 and not self._waiting
+
+    def add(self, items: list[Span], arrival: Arrival) -> Readiness:
+        position, new = arrival.position, []
+        for span in items:
+            # An exporter that retries sends a span twice.
+            if span.span_id in self._spans or span.span_id in self._closed:
+                continue
+            span.position = position
+            self._spans[span.span_id] = span
+            new.append(span)
+            if span.retrieval:
+                self._waiting[span.span_id] = arrival.source
+            elif span.role == "llm":
+                self._last_call = max(self._last_call, (position, span.end))
+            if span.entry:
+                self._last_entry = position
+        if not new:
+            return "open"
+        self._unmeasured += new
+        self._credit += READINGS_PER_SPAN * len(new)
+        self._stale = True
+        if arrival.read_by_v1:
+            self._release(self._scored_by_v1(new))
+        if not (ended := self._newly_ended()):
+            return "open"
+        self._ended.update(dict.fromkeys(ended, position))
+        all_here = self._spans[ended[0]].position == position
+        return "certain" if all_here and self._prove_it_all(new) else "likely"
+
+    def close(self, position: int, cause: Cause, replay: bool = False) -> Outcomes:
+        if cause == "certain":
+            due = list(takewhile(lambda i: self._ended[i] == position, reversed(self._ended)))[::-1]
+        elif cause == "likely":
+            due = list(takewhile(lambda each: self._ended[each] <= position, self._ended))
+        else:
+            due = list(takewhile(lambda i: self._spans[i].position <= position, self._waiting))
+        outcomes: Outcomes = []
+        for span_id in () if replay else due:
+            span, source = self._spans[span_id], self._waiting[span_id]
+            each = self._found.get(span_id)
+            if not (usable := self._still_holds(span_id)):
+                each = self._resolve().get(span_id)
+            if self._stale and not usable:
+                outcomes.append(skipped(span, source, "trace_too_large"))
+            elif each and self._reported.isdisjoint(ids := [m.span_id for m in each.members]):
+                self._reported.update(ids)
+                if self.lost or self._is_late(span):
+                    reason = "trace_memory" if self.lost else "late_span"
+                    # With spans missing, several questions may have been taken for one.
+                    asked = {m.retrieval and m.retrieval.query: m for m in reversed(each.members)}
+                    outcomes += [skipped(member, source, reason) for member in asked.values()]
+                else:
+                    outcomes.append(event_of(each, source))
+        self._release(due, keep_spans=replay and cause == "deadline")
+        return outcomes
+
+    def can_close_early(self, quiet: bool) -> bool:
+        oldest = self._spans.get(next(iter(self._waiting), ""))
+        if not (oldest and self._request_of(oldest, 0)):
+            return False
+        return quiet or (all(each.certain for each in self._resolve().values()) and not self._stale)
+
+    def forget(self, position: int) -> None:
+        for span_id in list(takewhile(lambda i: self._closed[i] <= position, self._closed)):
+            del self._closed[span_id]
+        for span in list(takewhile(lambda span: span.position <= position, self._spans.values())):
+            del self._spans[span.span_id]
+            self._reported.discard(span.span_id)
+            self._bytes -= self._sizes.pop(span.span_id, 0)
+
+    def size(self) -> int:
+        """Also reduces each new span to what is needed of it."""
+        latest = [self._spans[each] for each in islice(reversed(self._waiting), 3)]
+        for span in self._unmeasured:
+            if read(span).role in CHAINS:
+                evidence.drop_echo(span, latest)
+            self._sizes[span.span_id] = size = span.size()
+            self._bytes += size
+        self._unmeasured = []
+        return TRACE_BYTES + self._bytes + CLOSED_BYTES * len(self._closed)
+
+    def _prove_it_all(self, spans: list[Span]) -> bool:
+        """Whether the spans of one record leave no doubt. A replay may lack the earlier ones."""
+        if len(spans) == 1:
+            return not spans[0].parent_id and spans[0].retrieval is not None
+        if len(spans) == len(self._spans):
+            found = list(self._resolve().values())
+        else:
+            found = evidence.resolve({span.span_id: span for span in spans})
+        return bool(found) and all(each.certain for each in found)
+
+    def _still_holds(self, span_id: str) -> bool:
+        """In a large trace, what was found once its request was over is not looked for again."""
+        over = self._ended.get(span_id, self._resolved_at + 1) <= self._resolved_at
+        return len(self._spans) > SMALL_TRACE and over and span_id in self._found
+
+    def _resolve(self) -> dict[str, Found]:
+        """By the member that arrived last, which is the one that waits longest."""
+        if self._stale and (len(self._spans) <= SMALL_TRACE or self._credit > 0):
+            self._credit, self._stale = self._credit - len(self._spans), False
+            self._resolved_at = next(reversed(self._spans.values())).position
+            self._found = {
+                max(each.members, key=lambda span: (span.position, span.end)).span_id: each
+                for each in evidence.resolve(self._spans)
+            }
+        return self._found
+
+    def _release(self, span_ids: list[str], keep_spans: bool = False) -> None:
+        for span_id in span_ids:
+            del self._waiting[span_id]
+            self._ended.pop(span_id, None)
+        if span_ids and not self._waiting and not keep_spans:
+            self._closed.update((span.span_id, span.position) for span in self._spans.values())
+            self._spans, self._sizes, self._found, self._reported = {}, {}, {}, set()
+            self._unmeasured, self._bytes, self._last_call = [], 0, (-1, -1)
+
+    def _is_late(self, span: Span) -> bool:
+        """Whether it is part of a request that was closed without it."""
+        for _ in range(MAX_DEPTH if self._closed else 0):
+            if span.parent_id not in self._spans:
+                return span.parent_id in self._closed
+            span = self._spans[span.parent_id]
+        return False
+
+    def _newly_ended(self) -> list[str]:
+        """Looks at no record before the retrieval's own, so that a replay finds the same."""
+        unended = (self._spans[each] for each in reversed(self._waiting) if each not in self._ended)
+        ended = []
+        for span in islice(unended, MAX_ENDING) if self._last_entry >= 0 else ():
+            if request := self._request_of(span, span.position):
+                position, end = self._last_call
+                answered = position >= span.position and end >= span.end
+                # Without a model call, the answer may yet come from a stream or another service.
+                if answered or (not request.parent_id and request.role != "other"):
+                    ended.append(span.span_id)
+        return ended[::-1]
+
+    def _request_of(self, span: Span, since: int) -> Span | None:
+        """The entry span above it, if that and all between them have arrived since a position."""
         for _ in range(MAX_DEPTH):
             parent = self._spans.get(span.parent_id)
-            if parent is None:
-                return
-            yield (span := parent)
+            if parent is None or parent.position < since:
+                break
+            span = parent
+        return span if span.entry else None
 
-    def _outermost(self, spans: Sequence[Span]) -> Iterator[tuple[Span, Retrieval]]:
-        """Leaves out what is part of another retrieval, or the same one recorded twice."""
-        retrievers_end = -1
-        ends: dict[object, int] = {}
-        for span in sorted(spans, key=lambda s: (s.start, -s.end, s.role == "store")):
-            retrieval = span.retrieval
-            above = (ancestor.role for ancestor in self._ancestors(span))
-            if not retrieval or any(role in (*RETRIEVERS, "evaluator") for role in above):
-                continue
-            # Not every instrumentor makes its span the parent of another one's.
-            if span.role == "store" and span.end <= retrievers_end:
-                continue
-            same = (retrieval.query, *retrieval.keys())
-            if span.role == "retriever":
-                retrievers_end = max(retrievers_end, span.end)
-                if retrieval.keys() and span.start < ends.get(same, -1):
-                    continue
-                ends[same] = span.end
-            yield span, retrieval
-
-    def _answer(self, span: Span, retrieval: Retrieval) -> tuple[str | None, str]:
-        above = list(self._ancestors(span))
-        chains = [ancestor for ancestor in reversed(above) if ancestor.role == "chain"]
-        # The outermost chain that called a model afterwards, or else the nearest span that did.
-        scopes = [*(c.span_id for c in chains), span.parent_id, *(a.parent_id for a in above), None]
-        calls = ((scope, self._last_call.get(scope)) for scope in scopes)
-        scope, call = next(((s, c) for s, c in calls if c and c.end >= span.end), (None, None))
-        chain = next((c for c in chains if not call or c.span_id == scope), None)
-        candidates = [candidate for candidate in (chain, call) if candidate]
-        for candidate in candidates:
-            if candidate.answer and (candidate is call or not echoes(candidate.answer, retrieval)):
-                return candidate.answer, ""
-        return None, next((c.answer_gap for c in candidates if c.answer_gap), "no_response")
-
-
-def echoes(output: str, retrieval: Retrieval) -> bool:
-    """A chain that only joins the chunks for a prompt has given no answer."""
-    texts = (retrieval.texts or [])[:3]
-    return bool(texts) and all(str(text)[:100] in output for text in texts)
-
-
-def _after_reranking(
-    spans: Iterator[tuple[Span, Retrieval]],
-) -> Iterator[tuple[Span, Span, Retrieval]]:
-    """A reranker replaces the retrievals that fed it. Gives the span, its retriever, and result."""
-    standing: dict[str, tuple[Span, Span, Retrieval]] = {}
-    chunks: dict[str, frozenset[int]] = {}
-    holders = defaultdict[int, list[str]](list)
-    for span, retrieval in sorted(spans, key=lambda pair: pair[0].end):
-        origin, keys = span, frozenset(retrieval.keys())
-        if span.role == "reranker":
-            given = retrieval.candidates | keys
-            if retrieval.texts is None and retrieval.ids is None:
-                if retrieval.gap != "truncated_span":
-                    continue  # it failed or recorded nothing, so the retriever's order stands
-            elif not given:
-                continue  # it was given nothing
-            sharing = {holder for key in given for holder in holders[key][-MAX_FEEDS:]}
-            feeds = [
-                standing.pop(holder)
-                for holder in sorted(sharing & standing.keys())
-                if chunks[holder] <= given
-                or retrieval.query is None
-                or standing[holder][2].query in (None, retrieval.query)
-            ]
-            if feeds:
-                _, origin, fed = min(feeds, key=lambda feed: feed[1].start)
-                query, labels = retrieval.query or fed.query, {**retrieval.labels, **fed.labels}
-                retrieval = replace(retrieval, query=query, pipeline=fed.pipeline, labels=labels)
-        standing[span.span_id], chunks[span.span_id] = (span, origin, retrieval), keys
-        for key in keys:
-            holders[key].append(span.span_id)
-    yield from standing.values()
+    def _scored_by_v1(self, new: list[Span]) -> list[str]:
+        """The retrievals that version 0.1 scored on reading these spans."""
+        if not (entries := [span for span in new if span.entry]):
+            return []
+        request = max(entries, key=lambda span: (not span.parent_id, span.end - span.start))
+        if not request.parent_id and request.role not in ("other", "step", "tool"):
+            return list(self._waiting)
+        answers = [
+            (span.position, span.end)
+            for span in map(read, self._spans.values())
+            if span.end <= request.end
+            and (span.role == "llm" or (span.role in ("chain", "agent") and span.text))
+        ]
+        position, end = max(answers, default=(-1, -1))
+        return [
+            span.span_id
+            for span in map(self._spans.__getitem__, self._waiting)
+            if span.position <= position and request.start <= span.start and span.end <= end
+        ]

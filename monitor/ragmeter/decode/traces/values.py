@@ -1,21 +1,52 @@
 """The values of span attributes, which may be JSON, flattened lists, hidden or cut short."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ragmeter.decode.documents import first_of
 from ragmeter.decode.events import unless_blank
 from ragmeter.decode.json_text import parse_json
 from ragmeter.model.event import InvalidEventError
 
-Attributes = Mapping[str, object]
-
-OUTPUTS = ("output.value", "traceloop.entity.output", "gen_ai.task.output")
 HIDDEN = re.compile(r"\s*(?:__REDACTED__|[\[<]REDACTED[\]>]|\*{3,})\s*", re.IGNORECASE)
-JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\]])')
+JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\[\]])')
 CUT = object()
 """Stands for JSON that a limit on the length of values has cut short."""
+
+
+class Attributes:
+    """Decodes a value only when it is asked for, since most of a trace's text is not needed."""
+
+    __slots__ = ("_decode", "labels", "raw")
+
+    def __init__(self, raw: Mapping[str, Any], decode: Callable[[Any], object]) -> None:
+        self.raw = raw
+        self._decode = decode
+        self.labels: dict[str, object] | None = None
+        """Remembered, since the spans of a record share their resource."""
+
+    def get(self, key: str) -> object:
+        return self._decode(self.raw[key]) if key in self.raw else None
+
+    def first(self, keys: Iterable[str]) -> object:
+        raw = self.raw
+        for key in keys:
+            if key in raw and (value := self._decode(raw[key])) is not None:
+                return value
+        return None
+
+    def numbered(self, prefix: str) -> dict[int, dict[str, object]]:
+        """`prefix.3.a.b` as {3: {"a.b": ...}}, in the order of the numbers."""
+        items: dict[int, dict[str, object]] = {}
+        for key in [key for key in self.raw if key.startswith(prefix)]:
+            number, _, rest = key[len(prefix) + 1 :].partition(".")
+            if number.isdecimal() and len(number) < 10:
+                items.setdefault(int(number), {})[rest] = self._decode(self.raw[key])
+        return dict(sorted(items.items()))
+
+
+def plain(values: Mapping[str, object]) -> Attributes:
+    return Attributes(values, lambda value: value)
 
 
 def hidden(value: object) -> bool:
@@ -26,33 +57,24 @@ def visible(value: object) -> str | None:
     return unless_blank(value) if isinstance(value, str) and not hidden(value) else None
 
 
-def first(attributes: Attributes, *keys: str) -> object:
-    return first_of(attributes.get, keys)
-
-
 def structured(value: object) -> Any:
-    if not (isinstance(value, str) and JSON_START.match(value)):
+    """Some tracers write even a string as JSON."""
+    if not isinstance(value, str):
+        return value
+    quoted = value[:1] == value[-1:] == '"'
+    if not (quoted or JSON_START.match(value)):
         return value
     try:
         return parse_json(value)
     except InvalidEventError:
-        return CUT
-
-
-def flattened(attributes: Attributes, prefix: str) -> dict[int, dict[str, object]]:
-    """`prefix.3.a.b` as {3: {"a.b": ...}}, in the order of the numbers."""
-    items: dict[int, dict[str, object]] = {}
-    for key in attributes:
-        if key.startswith(prefix):
-            number, _, rest = key[len(prefix) + 1 :].partition(".")
-            if number.isdecimal() and len(number) < 10:
-                items.setdefault(int(number), {})[rest] = attributes[key]
-    return dict(sorted(items.items()))
+        return value if quoted else CUT
 
 
 def text_under(value: object, keys: tuple[str, ...], depth: int = 6) -> object:
-    """Follows the first of the keys at each level to a string."""
+    """Follows the first of the keys at each level, or a list's first item, to a string."""
     if depth and isinstance(value, dict):
         found = (text_under(value[key], keys, depth - 1) for key in keys if key in value)
         return next(filter(None, found), None)
+    if depth and isinstance(value, list):
+        return next((item for item in value if isinstance(item, str)), None)
     return value if isinstance(value, str) or value is CUT else None

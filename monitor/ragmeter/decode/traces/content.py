@@ -1,0 +1,107 @@
+"""Fills in a span from its attributes: its role at once, and the rest when it is needed."""
+
+from contextlib import suppress
+
+from ragmeter.decode import cells
+from ragmeter.decode.documents import first_of
+from ragmeter.decode.traces import answers, conventions, prompts, rankings
+from ragmeter.decode.traces.conventions import openllmetry
+from ragmeter.decode.traces.span import CHAINS, RETRIEVING, Retrieval, Span, Unread
+from ragmeter.decode.traces.values import CUT, Attributes, hidden, structured, text_under, visible
+from ragmeter.model.event import InvalidEventError
+
+QUERY_KEYS = ("query", "query_str", "question", "input", "inputs", "kwargs", "args")
+SESSION_KEYS = ("session_id", "thread_id", "conversation_id")
+MAX_LABELS, MAX_LABEL = 100, 200
+NOT_LABELS = (
+    *("input.", "output.", "retrieval.", "reranker.", "traceloop.entity.", "gen_ai.task."),
+    *(*conventions.INPUTS, *conventions.OUTPUTS, *conventions.QUERIES, *conventions.DOCUMENTS),
+)
+
+
+def describe(span: Span, unread: Unread) -> Span:
+    role = conventions.role_of(unread.attributes, unread.scope, unread.cut)
+    if unread.hits and role in (None, "step"):
+        role = "store"
+    span.role, span.unread = role or "other", unread
+    if span.role in RETRIEVING:
+        read(span)
+    return span
+
+
+def read(span: Span) -> Span:
+    """Also lets go of the record that held the span."""
+    if (unread := span.unread) is None:
+        return span
+    span.session, span.unread = session_of(span), None
+    if span.role in RETRIEVING:
+        _read_retrieval(span, unread)
+    elif span.role == "llm":
+        span.prompt = prompts.of_call(unread.attributes, unread.cut)
+        reply, span.aside = answers.of_model(unread.attributes)
+        _set_text(span, reply, unread.cut)
+    elif span.role in CHAINS:
+        output = structured(unread.attributes.first(conventions.OUTPUTS))
+        _set_text(span, answers.of_chain(output, unread.attributes), unread.cut)
+        span.kept, span.filters = rankings.kept(output, span.name, unread.attributes)
+    return span
+
+
+def session_of(span: Span) -> object:
+    return span.unread.attributes.first(conventions.SESSIONS) if span.unread else span.session
+
+
+def _set_text(span: Span, value: object, cut: bool) -> None:
+    span.text = visible(value)
+    if hidden(value):
+        span.text_gap = "redacted"
+    elif not span.text and (cut or value is CUT):
+        span.text_gap = "truncated_span"
+
+
+def _read_retrieval(span: Span, unread: Unread) -> None:
+    attributes, resource = unread.attributes, unread.resource
+    if span.role == "tool":
+        chunks, gap = rankings.of_tool(attributes), "no_text"
+        if chunks is None:
+            span.role = "other"
+            return
+    else:
+        chunks, gap = rankings.ranking(span.role, unread)
+    if span.failed and not chunks:
+        chunks, gap = None, "retrieval_failed"
+    if resource.labels is None:
+        resource.labels = _labels(resource)
+    metadata = structured(attributes.get("metadata"))
+    metadata = metadata if isinstance(metadata, dict) else {}
+    labels = resource.labels | _labels(Attributes(metadata, lambda v: v)) | _labels(attributes)
+    span.session = span.session or first_of(labels.get, SESSION_KEYS)
+    pipeline = attributes.get("ragmeter.pipeline")
+    pipeline = pipeline or resource.first(("ragmeter.pipeline", "service.name"))
+    records = rankings.recorded(unread)
+    span.retrieval = Retrieval(_query(attributes), chunks, gap, records, pipeline, labels)
+    if span.role == "reranker":
+        span.retrieval.candidates = frozenset(chunk.key for chunk in rankings.given(attributes))
+
+
+def _query(attributes: Attributes) -> str | None:
+    if (query := attributes.first(conventions.QUERIES)) is None:
+        query = attributes.first(conventions.INPUTS)
+    # A question in quotation marks is JSON only where every value is.
+    if not str(query).startswith('"') or "mlflow.spanType" in attributes.raw:
+        query = structured(query)
+    if isinstance(query, str) and query.startswith("{'"):
+        with suppress(InvalidEventError):
+            query = cells.literal(query, "arguments")
+    return visible(text_under(query, QUERY_KEYS) or openllmetry.llama_index_query(query))
+
+
+def _labels(attributes: Attributes) -> dict[str, object]:
+    """With dots as underscores, which is how `prometheus.labels` can name them."""
+    labels: dict[str, object] = {}
+    keys = sorted(key for key in map(str, attributes.raw) if not key.startswith(NOT_LABELS))
+    for key in keys[:MAX_LABELS]:
+        value = attributes.get(key)
+        if isinstance(value, str | int | float) and len(key + str(value)) <= MAX_LABEL:
+            labels[key.removeprefix(openllmetry.LABEL_PREFIX).replace(".", "_")] = value
+    return labels

@@ -1,0 +1,115 @@
+"""Real frameworks under real tracers, through the shipped Collector and Kafka."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from time import sleep
+from urllib.error import HTTPError
+
+import pytest
+
+from tests.metric_names import OVERLAP
+from tests.servers.collector import ShippedCollector
+from tests.servers.monitor import Monitor
+from tests.servers.process import wait_for
+from tests.traces.services import Service, scripted_model
+from tests.traces.test_collector import DEFAULT_LIMIT, events_in
+
+pytestmark = pytest.mark.long
+
+ANSWER = "On Saturdays the sauna is open from noon until eight."
+CHUNKS = [
+    'Towels can be hired at the "front" desk for two crowns each.\nZoë’s café sells soap.',
+    "The sauna is open from noon until eight on Saturdays, and closed on other days.",
+    "The pool is twenty-five metres long and has six lanes for swimmers.",
+]
+WHOLE = (CHUNKS, ANSWER)
+# A name that ends in 0 is that scenario with no chunks.
+LANGCHAIN = {
+    **dict.fromkeys(("chain", "streamed", "plain_calls", "hybrid", "cutoff"), (WHOLE,)),
+    **dict.fromkeys(("afterthoughts", "agent"), (WHOLE,)),
+    **dict.fromkeys(("chain0", "cutoff0"), (([], ANSWER),)),
+    "twenty": [WHOLE, (CHUNKS[::-1], ANSWER)] * 10,
+    "search": [(CHUNKS, "no_response")],
+    "outage": [(CHUNKS, "answer_failed")],
+    "unnamed_answer": [(CHUNKS, "ambiguous_answer")],
+}
+LLAMA_INDEX = {
+    **dict.fromkeys(("chain", "streamed", "refine", "cutoff"), (WHOLE,)),
+    **dict.fromkeys(("chain0", "cutoff0"), (([], "Empty Response"),)),
+}
+FUNCTIONS = {"chain": [WHOLE], "chain0": [([], ANSWER)]}
+UNANSWERED = [(CHUNKS, "no_response")]
+EXPECTED = {
+    **{("langchain", t): LANGCHAIN for t in ("openinference", "openllmetry")},
+    **{("langchain", t): LANGCHAIN for t in ("langfuse", "langsmith")},
+    ("langchain", "mlflow"): LANGCHAIN | {"plain_calls": UNANSWERED},
+    ("langchain", "openlit"): LANGCHAIN
+    | {
+        "streamed": UNANSWERED,
+        "cutoff": [("truncated_span", ANSWER)],
+        "cutoff0": [("not_in_prompt", "no_response")],
+        "afterthoughts": [(CHUNKS, "ambiguous_answer")],
+    },
+    ("llama_index", "openinference"): LLAMA_INDEX,
+    ("llama_index", "openllmetry"): LLAMA_INDEX | {"streamed": UNANSWERED},
+    **{("haystack", t): FUNCTIONS | {"hybrid": [WHOLE]} for t in ("haystack", "openinference")},
+    **{("decorators", t): FUNCTIONS for t in ("langfuse", "mlflow", "langsmith")},
+}
+QUICK = {"OTEL_BSP_SCHEDULE_DELAY": "200", "LANGFUSE_FLUSH_INTERVAL": "0.2"}
+
+
+def question(scenario):
+    return f"When is the sauna open ({scenario})?"
+
+
+def by_question(events):
+    found = {}
+    for event in events:
+        chunks = event.text_gap if event.retrieved_contexts is None else event.retrieved_contexts
+        pair = (chunks, event.response or event.response_gap)
+        found.setdefault(event.user_input, Counter())[repr(pair)] += 1
+    return found
+
+
+@pytest.mark.parametrize(("framework", "tracer"), EXPECTED)
+def test_each_scenario_gives_the_plain_event(apache_kafka, tmp_path, framework, tracer):
+    scenarios = EXPECTED[framework, tracer]
+    wanted = {question(name): Counter(map(repr, events)) for name, events in scenarios.items()}
+    topic = apache_kafka.topic(partitions=1, config=DEFAULT_LIMIT)
+    with (
+        scripted_model(dict.fromkeys(wanted, ANSWER)) as model,
+        ShippedCollector(tmp_path, apache_kafka, topic, "otlp_proto") as collector,
+        Service(tmp_path, framework, tracer, collector.endpoints["http"], model, QUICK) as service,
+    ):
+        for name in scenarios:
+            chunks = [] if name.endswith("0") else CHUNKS
+            request = {"user_input": question(name), "retrieved_contexts": chunks}
+            with suppress(HTTPError):  # the outage
+                service.ask(name.removesuffix("0"), request)
+        with suppress(AssertionError):  # the next line shows the difference
+            wait_for(lambda: by_question(events_in(apache_kafka, topic)) == wanted, 30, interval=1)
+        assert by_question(events_in(apache_kafka, topic)) == wanted
+        elsewhere = wait_for(collector.output.read_text)
+    assert not [word for word in ("sauna", "Towels", "Lockers") if word in elsewhere]
+
+
+@pytest.mark.parametrize("scenario", ["slow", "slow_streamed"])
+def test_slow_answers_at_five_requests_a_second_are_all_scored(apache_kafka, tmp_path, scenario):
+    """The SDK exports every five seconds, so most traces come in several records."""
+    kafka, request = apache_kafka, {"user_input": question(""), "retrieved_contexts": CHUNKS}
+    topic, results = kafka.topic(config=DEFAULT_LIMIT), kafka.topic(partitions=1)
+    with (
+        scripted_model({question(""): ANSWER}) as model,
+        ShippedCollector(tmp_path, kafka, topic, "otlp_proto") as collector,
+        Service(tmp_path, "langchain", "openinference", collector.endpoints["http"], model) as app,
+        Monitor(tmp_path, kafka, topic, kafka={"results_topic": results}),
+        ThreadPoolExecutor(100) as users,
+    ):
+        kafka.send(topic, [request | {"response": ANSWER}])
+        (plain,) = kafka.results(results, 1)
+        for _ in range(100):
+            users.submit(app.ask, scenario, request)
+            sleep(0.2)
+        _, *traced = kafka.results(results, 101)
+    assert [result["scores"].get(OVERLAP) for result in traced] == [plain["scores"][OVERLAP]] * 100
