@@ -45,9 +45,9 @@ class Record:
             scores = {m: Score(s.value, s.passed, []) for m, s in self.about.scores.items()}
             brief = msgspec.structs.replace(self.about, scores=scores, chunk_ids=None)
             self.value = msgspec.json.encode(brief)
-        elif before > SHORT_LETTER:
+        elif max(len(self.value), len(self.key or b"")) > SHORT_LETTER:
             self.headers.append(("ragmeter.truncated_from", str(len(self.value)).encode()))
-            self.key, self.value = None, self.value[:SHORT_LETTER]
+            self.key, self.value = str(self.about.source).encode(), self.value[:SHORT_LETTER]
         return len(self.value) + len(self.key or b"") < before
 
 
@@ -67,6 +67,7 @@ class Topics(Sink):
         self._close_client = close_client
         self.blocked = False
         self.dropped = 0
+        self._last_fault: str | None = None
         self._settings = settings
         self._producer: AIOKafkaProducer | None = None
         self._turn = asyncio.Lock()
@@ -85,7 +86,7 @@ class Topics(Sink):
                     )(self._send_all, records)
                 finally:
                     alarm.cancel()
-                    self.blocked = False
+                    self.blocked, self._last_fault = False, None
 
     def add_sample(self, sample: Sample) -> None:
         if not self._settings.results_topic:
@@ -125,7 +126,8 @@ class Topics(Sink):
     def _block(self) -> None:
         self.blocked = True
         topics = {self._settings.results_topic, self._settings.dead_letter_topic} - {None}
-        log.error("waiting for an output topic; is it there?", extra={"topics": list(topics)})
+        cause = self._last_fault or "no answer; do the topics exist?"
+        log.error("waiting for an output topic", extra={"topics": list(topics), "cause": cause})
 
     def _results(self, results: Iterable[Result]) -> Iterable[Record]:
         if topic := self._settings.results_topic:
@@ -147,7 +149,9 @@ class Topics(Sink):
                     "message": refusal.message,
                 }
                 headers = [(f"ragmeter.{name}", str(fact).encode()) for name, fact in facts.items()]
-                letter = Record(topic, refusal.key, refusal.original, refusal, headers)
+                # A compacted topic refuses a record without a key.
+                key = str(source).encode() if refusal.key is None else refusal.key
+                letter = Record(topic, key, refusal.original, refusal, headers)
                 if len(refusal.original) > MAX_RECORD_BYTES:
                     letter.shrink()  # a broker hangs up on a huge request instead of refusing it
                 yield letter
@@ -170,7 +174,8 @@ class Topics(Sink):
                     await _send_alone(self._producer, records[0])
                     del records[0]
         except (KafkaError, TimeoutError) as error:
-            log.warning("could not write to an output topic", extra={"cause": repr(error)})
+            self._last_fault = repr(error)
+            log.warning("could not write to an output topic", extra={"cause": self._last_fault})
             await self._disconnect()
             raise
 

@@ -130,3 +130,26 @@ def test_the_schema_agrees_with_the_decoder():
     for line in (CASES / "events.jsonl").read_bytes().splitlines():
         case = json.loads(line)
         assert validator.is_valid(case["event"]) == (case["scores"] != "invalid"), case["case"]
+
+
+@pytest.mark.parametrize("minimum", ["0.5", f"{AP}=0.5"])
+def test_fail_under_counts_an_unscored_row_that_has_references_as_zero(minimum):
+    lost = {"retrieved_contexts": ["text, and no id"], "reference_context_ids": ["a"]}
+    unlabelled = {"retrieved_context_ids": ["a"]}
+
+    def run(*lines):
+        return ragmeter("score", "-", "--fail-under", minimum, lines=[event("a"), *lines])
+
+    done = run(*[lost] * 9)
+    assert (done.returncode, "is 0.1000" in done.stderr, "(9)" in done.stderr) == (1, True, True)
+    assert run(lost | {"pipeline": "other"}).returncode == 1
+    assert run(lost, *[unlabelled] * 9).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("lines", "said"),
+    [([], "has no events"), ([{"retrieved_context_ids": ["a"]}], "no event could be scored")],
+)
+def test_a_file_without_a_score_fails(lines, said):
+    done = ragmeter("score", "-", lines=lines)
+    assert (done.returncode, said in done.stderr) == (1, True)

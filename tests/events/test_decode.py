@@ -76,6 +76,9 @@ def test_a_retrieved_list_that_was_not_sent_stays_absent(sent, kept):
         ("2026-01-01 14:00:00.000000000+02:00", NOON),
         # Uncertain, so the record's own time stands.
         *((given, 7) for given in ("2026-01-01T12:00:00", "01/02/2026", "nan", "inf", 0, -1, 1e30)),
+        # What Go, .NET and databases write for no time, an uptime, and a date as a number.
+        *((f"{year}-01-01T00:00:00Z", 7) for year in ("0001", 1753, 1900, 1970)),
+        *((given, 7) for given in ("1970-01-01T00:00:00-05:00", -62135596800, 5321.7, 20260101)),
     ],
 )
 def test_timestamps(given, seconds):
@@ -121,6 +124,8 @@ def test_limits_are_exact_and_named(field, make, limit):
 
 def test_size_and_nesting():
     assert reason(parse_json, b" " * (MAX_RECORD_BYTES + 1)) == "too_large"
+    assert reason(parse_json, b"[" + b"{}," * 600_000 + b"0]") == "too_large"
+    assert len(parse_json(b'["' + b'{}, \\" ' * 600_000 + b'"]')) == 1
     for inner in (b"1", b"NaN"):
         assert parse_json(b"[" * 500 + inner + b"]" * 500)
         assert reason(parse_json, b"[" * 200_000 + inner + b"]" * 200_000) == "too_deep"

@@ -42,7 +42,7 @@ def read(value, headers=None, **settings):
         ("question", "answer", "ground_truth", "contexts", "reference_contexts"),
         ("input", "actual_output", "expected_output", "retrieval_context", "context"),
         ("query", "actualOutput", "Expected Output", "RETRIEVED-CONTEXTS", " Reference Contexts "),
-        ("user_input", "answer", "reference", "retrieved_contexts", "context"),
+        ("user_input", "actual_output", "reference", "retrieved_contexts", "context"),
     ],
 )
 def test_other_names(names):
@@ -55,7 +55,12 @@ def test_our_names_win_and_a_common_word_of_another_shape_is_unknown():
     assert event({"query": "rewritten", "contexts": ["x"]} | PLAIN) == event(PLAIN)
     bare = {"retrieved_contexts": ["a"]}
     assert event(bare | {"answer": "gold", "predicted_answer": "A"}).response == "A"
-    for context in ("joined for the prompt", {"user": 1}, [{"role": "user", "content": "hi"}]):
+    for context in (
+        "joined for the prompt",
+        {"user": 1},
+        [{"role": "user", "content": "hi"}],
+        ["mobile", "beta"],
+    ):
         assert event(bare | {"context": context, "input": {"a": 1}, "answer": [1]}) == event(bare)
     assert event(bare | {"ground_truths": ["x", "y"]}).reference == "x\ny"
 
@@ -159,3 +164,11 @@ def test_cloud_events_lend_their_id_time_and_trace():
     assert read(JSON, {f"ce_{name}": value for name, value in context.items()}) == wanted
     own = read(json.dumps(context | {"data": PLAIN | {"event_id": 1, "timestamp": START}}).encode())
     assert (own.event_id, own.timestamp) == (1, START)
+
+
+@pytest.mark.parametrize("form", ["own", "cloud"])
+def test_an_event_is_no_newer_than_its_record(form):
+    future = "2099-01-01T00:00:00Z"
+    cloud = {"specversion": "1.0", "time": future, "data": PLAIN}
+    sent = cloud if form == "cloud" else PLAIN | {"timestamp": future}
+    assert read(json.dumps(sent).encode()).timestamp == read(JSON).timestamp == START

@@ -1,6 +1,8 @@
 """The golden set: which questions match, and the files that it is kept in."""
 
 import json
+import tracemalloc
+from itertools import chain
 
 import pytest
 
@@ -107,3 +109,21 @@ def test_a_test_set_that_ragas_saved(load):
     answer, (context,), _ = references(golden_set, "Wht is an API?")
     assert answer.startswith("An API can be used")
     assert context.startswith("Agents\nThis combination")
+
+
+def test_a_large_set_is_not_held_in_memory():
+    def row(number, text):
+        fields = {"user_input": f"q{number}", "reference_contexts": [f"{number} {text}"]}
+        return Position(row=number), fields
+
+    text = "x" * 20_000
+    rows = chain((row(n, text) for n in range(4_000)), [row(3_999, "other"), row(4_000, text * 6)])
+    tracemalloc.start()
+    golden_set = GoldenSet(rows)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (len(golden_set), peak < 20_000_000) == (4_000, True)
+    assert [refusal.reason for refusal in golden_set.refusals] == ["conflict", "too_large"]
+    for number in (0, 3_999):
+        assert references(golden_set, f"Q{number}?")[1] == [f"{number} {text}"]
+    assert references(golden_set, "unknown") == (None, None, None)

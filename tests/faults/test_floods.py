@@ -8,6 +8,7 @@ import pytest
 
 from ragmeter.model.slots import IDLE_SECONDS, Slots
 from tests.faults.traffic import copies, event
+from tests.servers.kafka import LARGE_RECORDS
 from tests.servers.monitor import Monitor
 from tests.servers.process import get, wait_for
 from tests.servers.prometheus import Prometheus
@@ -23,6 +24,8 @@ def test_a_flood_of_names_stays_at_the_cap_and_hides_no_steady_pipeline(kafka, t
         return [event(0, pipeline=f"p{n}", labels={"tenant": f"t{n}"}) for n in numbers]
 
     with Monitor(tmp_path, kafka, topic, prometheus={"labels": ["tenant"]}) as monitor:
+        # These series come with the first answer about the lag, which may be later than an event.
+        wait_for(lambda: sum("consumer_lag" in s.name for s in monitor.samples()) == 4)
         sent = 0
         for batch in (
             steady("old"),
@@ -69,7 +72,11 @@ def test_hostile_names_stay_text_in_prometheus_and_the_log(kafka, tmp_path):
 
 
 def test_the_largest_real_events_hold_up_neither_scrapes_nor_heartbeats(apache_kafka, tmp_path):
-    kafka, topic, results = apache_kafka, apache_kafka.topic(1), apache_kafka.topic()
+    kafka, topic, results = (
+        apache_kafka,
+        apache_kafka.topic(1, config=LARGE_RECORDS),
+        apache_kafka.topic(),
+    )
     rng = random.Random(0)
     texts = ["".join(rng.choices("etaoin shrdlu", k=20_000)) for _ in range(204)]
     large = {

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import subprocess
 import time
 import uuid
 
@@ -14,7 +15,8 @@ from ragmeter.settings.kafka import KafkaSettings
 from ragmeter.sources.kafka.internals import close
 from ragmeter_exporters import topics
 from tests.faults.traffic import copies, event
-from tests.servers.monitor import Monitor
+from tests.servers.kafka import LARGE_RECORDS
+from tests.servers.monitor import RAGMETER, Monitor
 from tests.servers.process import get, wait_for
 
 
@@ -70,10 +72,11 @@ def test_aborted_records_are_not_scored_and_tombstones_are_refused(apache_kafka,
 
 
 def test_records_too_large_for_an_output_topic_are_shortened(apache_kafka, tmp_path):
-    kafka, topic, small = apache_kafka, apache_kafka.topic(1), {"max.message.bytes": 5_000}
+    kafka, small = apache_kafka, {"max.message.bytes": 5_000}
+    topic = kafka.topic(1, config=LARGE_RECORDS)
     results, letters = kafka.topic(1, config=small), kafka.topic(1, config=small)
     wide = event("wide", retrieved_context_ids=[f"chunk-{number}" for number in range(1_000)])
-    bad = [b"before", b"x" * 3_000_000, b"y" * (64 * 2**20 + 1), b"after"]
+    bad = [b"before", b"x" * 3_000_000, b"y" * (16 * 2**20 + 1), b"after"]
     kafka.send(topic, [*bad, wide, *map(event, range(100))])
     settings = {"results_topic": results, "dead_letter_topic": letters}
     with Monitor(tmp_path, kafka, topic, kafka=settings) as monitor:
@@ -83,7 +86,7 @@ def test_records_too_large_for_an_output_topic_are_shortened(apache_kafka, tmp_p
     dead = {letter.value(): dict(letter.headers()) for letter in kafka.records(letters)}
     assert dead.keys() == {b"before", b"x" * 1_000, b"y" * 1_000, b"after"}
     assert dead[b"x" * 1_000]["ragmeter.truncated_from"] == b"3000000"
-    assert b"64 MiB" in dead[b"y" * 1_000]["ragmeter.message"]
+    assert b"16 MiB" in dead[b"y" * 1_000]["ragmeter.message"]
 
 
 def test_an_absent_output_topic_pauses_consumption_and_loses_nothing(apache_kafka, tmp_path):
@@ -114,3 +117,39 @@ async def test_an_absent_dead_letter_topic_repeats_no_result(apache_kafka, caplo
     await output.close()
     assert copies(kafka, results) == {7: 1}
     assert [letter.value() for letter in kafka.records(letters)] == [b"{"]
+
+
+def test_a_compacted_dead_letter_topic_takes_records_without_a_key(apache_kafka, tmp_path):
+    kafka, topic = apache_kafka, apache_kafka.topic(1)
+    letters = kafka.topic(1, config={"cleanup.policy": "compact", "max.message.bytes": 5_000})
+    kafka.send(topic, [b"keyless"])
+    kafka.send(topic, [b"keyed", b"x" * 10_000], key=b"own")
+    with Monitor(tmp_path, kafka, topic, kafka={"dead_letter_topic": letters}):
+        wait_for(lambda: kafka.committed(topic, topic) == 3)
+    keys = {letter.key().decode() for letter in kafka.records(letters)}
+    assert keys == {f"{topic}:0:0", "own", f"{topic}:0:2"}
+
+
+def test_several_topics_share_one_group(apache_kafka, tmp_path):
+    kafka, results, later = apache_kafka, apache_kafka.topic(), uuid.uuid4().hex
+    first, second = kafka.topic(1), kafka.topic(2)
+    names = f"{first}, {second},{later}"
+    kafka.send(first, map(event, range(10)))
+    kafka.send(second, map(event, range(10, 30)))
+    settings = [f"--set=kafka.bootstrap_servers={kafka.address}", f"--set=kafka.topic={names}"]
+
+    def check():
+        return subprocess.run([RAGMETER, "check", *settings], capture_output=True, text=True).stdout
+
+    with Monitor(
+        tmp_path, kafka, first, kafka={"topic": names, "results_topic": results}
+    ) as monitor:
+        monitor.wait_for_events(30)
+        wait_for(lambda: any(line.get("topic") == later for line in monitor.logs()))
+        assert f"{later} does not exist" in " ".join(check().split())
+        kafka.topic(1, later)
+        kafka.send(later, [event(30)])
+        wait_for(lambda: [kafka.committed(first, t) for t in (first, second, later)] == [10, 20, 1])
+        wait_for(lambda: sum("consumer_lag" in s.name for s in monitor.samples()) == 4)
+    assert copies(kafka, results) == dict.fromkeys(range(31), 1)
+    assert "31 of the newest 31 can be scored" in check()

@@ -10,6 +10,9 @@ from confluent_kafka.admin import AdminClient, NewTopic
 
 from tests.servers.process import CACHE, Server, free_port, listening, missing, program, wait_for
 
+# For a test that is about size. Other topics keep the broker's limit of 1 MB.
+LARGE_RECORDS = {"max.message.bytes": 900_000_000}
+
 
 def installed():
     return (CACHE / "kafka").is_dir()
@@ -34,7 +37,7 @@ class Client:
     def producer(self, config=None):
         defaults = {
             "enable.idempotence": True,
-            "message.max.bytes": 100_000_000,
+            "message.max.bytes": 900_000_000,
             "sticky.partitioning.linger.ms": 0,
         }
         return Producer(self.config | defaults | (config or {}))
@@ -95,7 +98,7 @@ class EmbeddedClient(Client):
 class Kafka(Server):
     """`properties` are added to the broker's own, and `format_flags` go to its storage tool."""
 
-    def __init__(self, folder, properties=None, format_flags=(), port=None):
+    def __init__(self, folder, properties=None, format_flags=(), port=None, heap="1g"):
         if not installed():
             missing("kafka")
         port, controller = port or free_port(), f"127.0.0.1:{free_port()}"
@@ -109,7 +112,6 @@ class Kafka(Server):
             "log.dirs": folder / "kafka",
             "auto.create.topics.enable": "false",
             "group.initial.rebalance.delay.ms": 0,
-            "message.max.bytes": 90_000_000,
             "offsets.topic.num.partitions": 1,
             "offsets.topic.replication.factor": 1,
             "transaction.state.log.num.partitions": 1,
@@ -121,7 +123,12 @@ class Kafka(Server):
             defaults[name] = value(defaults[name]) if callable(value) else value
         file = folder / "kafka.properties"
         file.write_text("".join(f"{name}={value}\n" for name, value in defaults.items()))
-        java = [program("java", "kafka"), "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+        java = [
+            program("java", "kafka"),
+            f"-Xmx{heap}",
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+        ]
         java += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", CACHE / "kafka/*"]
         cluster = base64.urlsafe_b64encode(b"ragmeter-tests-1").decode().rstrip("=")
         storage = ["kafka.tools.StorageTool", "format", "-t", cluster, "-c", file, *format_flags]

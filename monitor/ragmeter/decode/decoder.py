@@ -7,8 +7,9 @@ from ragmeter.decode.codec import Codec, Decoded
 from ragmeter.decode.events import to_event
 from ragmeter.decode.json_text import too_large
 from ragmeter.discovery import implementations
-from ragmeter.model.fields import MAX_RECORD_BYTES
-from ragmeter.model.record import Record
+from ragmeter.model.event import InvalidEventError
+from ragmeter.model.fields import MAX_BATCH_BYTES, MAX_RECORD_BYTES
+from ragmeter.model.record import Oversized, Record
 from ragmeter.settings.events import EventSettings
 
 
@@ -36,12 +37,19 @@ class Decoder:
         """Raises `InvalidEventError` if the record holds neither an event nor spans."""
         if type(record.value) is bytes and len(record.value) > MAX_RECORD_BYTES:
             raise too_large()
+        if type(record.value) is Oversized:
+            message = f"its batch is over the limit of {MAX_BATCH_BYTES >> 20} MiB, unpacked"
+            raise InvalidEventError("too_large", message)
+        written = record.timestamp
         for reads, decode in self._codecs:
             if isinstance(record.value, reads) and (decoded := decode(record)) is not None:
                 if not isinstance(decoded, Record):
                     return decoded
                 record = decoded
         fields = self._mapping.apply(record.value) if self._mapping else record.value
-        return to_event(
+        event = to_event(
             fields, record.position, record.timestamp, record.traceparent, record.event_id
         )
+        if written and (event.timestamp or 0) > written:  # it cannot be newer than its record
+            event.timestamp = written
+        return event

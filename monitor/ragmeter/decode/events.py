@@ -16,6 +16,7 @@ TRACEPARENT = re.compile(
     r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(?:-|$)"
 )
 MAX_SCORE = 1e12
+FIRST_SECOND = 946_684_800  # 2000; before it are placeholders, such as Go's year 1, and uptimes
 LAST_SECOND = 1e11  # a larger Unix time is in milli-, micro- or nanoseconds
 
 
@@ -62,13 +63,18 @@ def to_event(
         retrieved_context_ids=None if ids is None else list(map(str, ids)),
         reference_contexts=without_blanks(references) if references else None,
         reference_context_ids=without_blanks(reference_ids) if reference_ids else None,
-        labels=fields.labels,
+        labels=_scalars(fields.labels) if fields.labels else fields.labels,
         timestamp=(seconds(moment) or timestamp) if moment else timestamp,
         trace=(_trace(parent) if parent else None)
         or (_trace(traceparent) if traceparent else None),
         session_id=None if fields.session_id is None else _session(fields.session_id),
         retrieved_scores=None if scores is None else _scores(scores, len(texts or ids or ())),
     )
+
+
+def _scalars(labels: dict[str, object]) -> dict[str, object]:
+    """Nothing reads the other values, and they would be held for as long as the event."""
+    return {key: value for key, value in labels.items() if not isinstance(value, dict | list)}
 
 
 def _session(value: object) -> str | None:
@@ -102,9 +108,9 @@ def seconds(timestamp: float | str) -> float | None:
             moment = datetime.fromisoformat(str(timestamp).strip())
         except ValueError:
             return None
-        return moment.timestamp() if moment.tzinfo else None
+        return number if moment.tzinfo and (number := moment.timestamp()) > FIRST_SECOND else None
     for unit in (1, 1e3, 1e6, 1e9):
-        if 0 < number / unit < LAST_SECOND:
+        if FIRST_SECOND < number / unit < LAST_SECOND:
             return number / unit
     return None
 

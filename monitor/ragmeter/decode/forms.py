@@ -12,6 +12,7 @@ from ragmeter.decode.names import RETRIEVAL, folded, meaning
 from ragmeter.model.event import InvalidEventError
 
 DEEPEVAL_SOURCE = re.compile(r"\Adeepeval_source=.*?,deepeval_context=")
+DEEPEVAL_NAMES = frozenset({"actualoutput", "expectedoutput", "retrievalcontext"})
 NAMES = ("event_id", "pipeline")  # NA may be North America
 TEXTS = ("user_input", "response", "reference")
 IDS_OF = {
@@ -33,13 +34,14 @@ def tidy(record: object) -> dict[str, Any]:
         key=lambda entry: entry[1],
     )
     retrievals = {folded(key) for field, _, key, _ in named if field in RETRIEVAL}
+    deepeval = any(folded(key) in DEEPEVAL_NAMES for _, _, key, _ in named)
     fields: dict[str, Any] = {}
     for field, rank, key, value in named:
         if fields.get(field) not in (None, []):
             continue
         name, value = folded(key) if rank else "", native(value)
         if name == "context":
-            field, value = _context(value, isinstance(record, Row), retrievals)
+            field, value = _context(value, isinstance(record, Row), retrievals, deepeval)
         if isinstance(value, str):
             value = _from_text(field, name, value, isinstance(record, Row))
         value = _plain(field, value)
@@ -62,7 +64,9 @@ def _items(record: Any) -> Iterable[tuple[object, object]]:
     raise InvalidEventError("wrong_type", f"expected an object, got {kind}")
 
 
-def _context(value: object, in_table: bool, retrievals: set[str]) -> tuple[str, object]:
+def _context(
+    value: object, in_table: bool, retrievals: set[str], deepeval: bool
+) -> tuple[str, object]:
     """DeepEval's reference contexts, or LangChain's retrieved documents, or neither."""
     if isinstance(value, str) and cells.is_list(value) and (in_table or not retrievals):
         value = cells.literal(value, "context")
@@ -75,7 +79,7 @@ def _context(value: object, in_table: bool, retrievals: set[str]) -> tuple[str, 
             value = None  # probably the chunks, joined for a prompt
     if value == [] and not retrievals:
         return "retrieved_contexts", value
-    return "reference_contexts", value
+    return "reference_contexts", value if deepeval else None
 
 
 def _from_text(field: str, name: str, text: str, in_table: bool) -> object:

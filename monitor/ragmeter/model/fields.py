@@ -6,7 +6,14 @@ from typing import Annotated, Any, TypedDict
 import msgspec
 from msgspec import Meta
 
-MAX_RECORD_BYTES = 64 * 2**20
+# Text takes up to four times its UTF-8 in memory, and a JSON value about 100 bytes. These keep a
+# replica within 1 GiB, beside the judge, the reranker and the open traces.
+MAX_RECORD_BYTES = 16 * 2**20
+MAX_BATCH_BYTES = 2 * MAX_RECORD_BYTES
+# A file can hold its whole table in one JSON object.
+MAX_FILE_ROW_BYTES = 64 * 2**20
+BYTES_PER_JSON_VALUE = 16
+MAX_LABELS = 1_000
 MAX_CHUNKS = 2_000
 MAX_TEXT = 1_000_000
 MAX_NAME = 1_000
@@ -15,6 +22,7 @@ Text = Annotated[str, Meta(max_length=MAX_TEXT)]
 Name = Annotated[str, Meta(max_length=MAX_NAME)] | int
 Texts = Annotated[Sequence[Text], Meta(max_length=MAX_CHUNKS)]
 Ids = Annotated[Sequence[Text | int], Meta(max_length=MAX_CHUNKS)]
+Labels = Annotated[dict[str, Any], Meta(max_length=MAX_LABELS)]
 
 
 class EventFields(TypedDict, total=False):
@@ -33,7 +41,7 @@ class EventFields(TypedDict, total=False):
     event_id: Annotated[Name | None, Meta(description="The record's position, if absent.")]
     pipeline: Annotated[Name | None, Meta(description="The unit of baselines and alerts.")]
     session_id: Annotated[Name | None, Meta(description="The conversation or client.")]
-    labels: Annotated[dict[str, Any] | None, Meta(description="Such as index_version or tenant.")]
+    labels: Annotated[Labels | None, Meta(description="Such as index_version or tenant.")]
     timestamp: Annotated[
         float | str | None, Meta(description="Unix time, or ISO 8601 with a time zone.")
     ]

@@ -9,6 +9,10 @@ from msgspec import Struct
 from ragmeter.model.event import Position
 
 
+class Oversized(bytes):
+    """Stands for a value in a batch that was too large to fetch or unpack. It is empty."""
+
+
 class Record(Struct, gc=False):
     """One message or row. A codec that unwraps it passes on a copy with the inner value."""
 

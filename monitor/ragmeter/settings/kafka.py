@@ -29,7 +29,13 @@ Addresses = Annotated[
     Field(pattern=f"^{ADDRESS}(,{ADDRESS})*$"),
     BeforeValidator(_joined, json_schema_input_type=str | list[str]),
 ]
-Topic = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+TOPIC = r"[A-Za-z0-9._-]{1,249}"
+Topic = Annotated[str, Field(pattern=f"^{TOPIC}$")]
+Topics = Annotated[
+    str,
+    Field(pattern=rf"^ *{TOPIC} *(, *{TOPIC} *)*$"),
+    BeforeValidator(_joined, json_schema_input_type=str | list[str]),
+]
 Password = Annotated[SecretStr, BeforeValidator(_credential)]
 Protocol = Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"]
 
@@ -65,8 +71,8 @@ class SaslSettings(Section):
 class KafkaSettings(Section):
     bootstrap_servers: Addresses = "localhost:9092"
     """Brokers as host:port, in a list or separated by commas."""
-    topic: Topic = "retrieval-events"
-    """The topic that holds the events."""
+    topic: Topics = "retrieval-events"
+    """The topic that holds the events, or several, in a list or separated by commas."""
     group_id: str = Field("ragmeter", min_length=1)
     """The consumer group. Replicas share it."""
     start_from: Literal["earliest", "latest"] = "earliest"
@@ -81,6 +87,14 @@ class KafkaSettings(Section):
     """Unset means SASL_SSL with any `sasl` setting, SSL with any `tls` one, or else PLAINTEXT."""
     tls: TlsSettings = TlsSettings()
     sasl: SaslSettings = SaslSettings()
+
+    @property
+    def topics(self) -> list[str]:
+        return self.topics_of("topic")
+
+    def topics_of(self, setting: str) -> list[str]:
+        """The distinct names in a setting such as `topic` or `results_topic`."""
+        return list(dict.fromkeys((getattr(self, setting) or "").replace(",", " ").split()))
 
     @property
     def protocol(self) -> Protocol:
@@ -110,6 +124,6 @@ class KafkaSettings(Section):
 
     @model_validator(mode="after")
     def _no_loop(self) -> Self:
-        if self.topic in (self.results_topic, self.dead_letter_topic):
+        if {self.results_topic, self.dead_letter_topic}.intersection(self.topics):
             raise ValueError("results_topic and dead_letter_topic must differ from topic")
         return self

@@ -41,7 +41,7 @@ async def _topic(cluster: Cluster) -> Finding:
         await cluster.require_group()
     except UnusableError as error:
         return Finding("FAIL", "topic", str(error))
-    topic, group = cluster.settings.topic, cluster.settings.group_id
+    topic, group = " and ".join(cluster.settings.topics), cluster.settings.group_id
     return Finding("ok", "topic", f"{topic}, partitions: {len(partitions)}, group: {group}")
 
 

@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
+import sqlite3
 from pathlib import Path
 
 from ragmeter.metrics.cheap import CheapScoring
 from ragmeter.metrics.golden.questions import GoldenSet
+from ragmeter.model.fields import MAX_RECORD_BYTES
 from ragmeter.settings.base import SettingsError
 from ragmeter.sources.files import read_rows
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 2
-FAULTS_SHOWN = 5
 
 
 class GoldenFile:
@@ -30,8 +31,8 @@ class GoldenFile:
         if not scoring.golden_set:
             raise SettingsError(f"scoring.golden_set: {self.faults[0]}")
         if self.faults:
-            shown = "; ".join(self.faults[:FAULTS_SHOWN])
-            log.warning("golden set: rows left out: %d, such as %s", len(self.faults), shown)
+            refused, shown = scoring.golden_set.refused, "; ".join(self.faults)
+            log.warning("golden set: rows left out: %d, such as %s", refused, shown)
 
     def _current_version(self) -> object:
         try:
@@ -44,9 +45,11 @@ class GoldenFile:
     def _read(self) -> tuple[GoldenSet, list[str]]:
         try:
             with self._path.open("rb") as file:
-                golden_set = GoldenSet(read_rows(file, str(self._path)))
+                golden_set = GoldenSet(read_rows(file, str(self._path), limit=MAX_RECORD_BYTES))
         except OSError as error:
             return GoldenSet(), [f"{self._path}: {error.strerror}"]
+        except sqlite3.Error as error:
+            return GoldenSet(), [f"{self._path} needs room in the temporary folder: {error}"]
         faults = [f"{refusal.source}: {refusal.message}" for refusal in golden_set.refusals]
         return golden_set, faults if faults or golden_set else [f"{self._path}: no questions"]
 

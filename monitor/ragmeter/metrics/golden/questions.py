@@ -2,27 +2,17 @@
 
 import unicodedata
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from ragmeter.decode.events import check_fields, unless_blank, without_blanks
 from ragmeter.decode.forms import Row
 from ragmeter.decode.names import RETRIEVAL, field_of, folded
+from ragmeter.metrics.golden.store import References, Store
 from ragmeter.model.event import Event, InvalidEventError, Position, Refusal
 
 # Only what ends a sentence: "C#" and "50%" keep their meaning.
 END_PUNCTUATION = ".?!,;:¿¡。、؟،؛۔।॥።"
+REFUSALS_KEPT = 5
 TYPOGRAPHY = str.maketrans("‘’“”‐–—", "''\"\"---")
-
-
-class References(NamedTuple):
-    answer: str | None
-    contexts: list[str] | None
-    ids: list[str] | None
-
-    def same_as(self, other: "References") -> bool:
-        """References have no order."""
-        lists = zip(self[1:], other[1:], strict=True)
-        return self.answer == other.answer and all(set(a or ()) == set(b or ()) for a, b in lists)
 
 
 def _key(question: str) -> str:
@@ -44,6 +34,8 @@ def _as_golden(record: object) -> object:
             row.setdefault("ground_truth_context", value)  # a test set made by Ragas 0.1
         elif name == "answer" and not fields & RETRIEVAL:
             row.setdefault("expected_answer", value)
+        elif name == "context" and not fields & RETRIEVAL:
+            row.setdefault("ground_truth_context", value)
         elif field in RETRIEVAL:
             row[key] = None  # its name says what `context` means
         elif field == "user_input" or (field or "").startswith("reference"):
@@ -52,23 +44,30 @@ def _as_golden(record: object) -> object:
 
 
 class GoldenSet:
-    """Finds a question whatever its case and spacing. Bad rows end up in `refusals`."""
+    """Finds a question whatever its case and spacing. Bad rows are left out."""
 
     def __init__(self, rows: Iterable[tuple[Position, object] | Refusal] = ()) -> None:
-        self._references: dict[str, References] = {}
+        self._references = Store()
+        self.refused = 0
         self.refusals: list[Refusal] = []
+        """The first few of them."""
         for row in rows:
             if isinstance(row, Refusal):
-                self.refusals.append(row)
+                self._refuse(row)
                 continue
             source, record = row
             try:
                 self._add(record)
             except InvalidEventError as error:
-                self.refusals.append(error.at(source))
+                self._refuse(error.at(source))
 
     def __len__(self) -> int:
         return len(self._references)
+
+    def _refuse(self, refusal: Refusal) -> None:
+        self.refused += 1
+        if self.refused <= REFUSALS_KEPT:
+            self.refusals.append(refusal)
 
     def _add(self, record: object) -> None:
         fields = check_fields(_as_golden(record))
@@ -83,7 +82,9 @@ class GoldenSet:
         if not any(references):
             message = "needs reference, reference_contexts or reference_context_ids"
             raise InvalidEventError("no_reference", f"a golden question {message}")
-        if not self._references.setdefault(key, references).same_as(references):
+        if (earlier := self._references.get(key)) is None:
+            self._references.add(key, references)
+        elif not earlier.same_as(references):
             raise InvalidEventError("conflict", "repeats a question with other references")
 
     def complete(self, event: Event) -> None:

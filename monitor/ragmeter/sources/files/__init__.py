@@ -11,6 +11,7 @@ from typing import BinaryIO
 from ragmeter.decode.decoder import Decoder
 from ragmeter.decode.rows import events_of
 from ragmeter.model.event import Event, InvalidEventError, Position, Refusal
+from ragmeter.model.fields import MAX_FILE_ROW_BYTES
 from ragmeter.settings.events import EventSettings
 from ragmeter.sources.files import json_rows, tables
 from ragmeter.sources.files.json_rows import Rows
@@ -35,11 +36,13 @@ def read_events(file: BinaryIO, name: str, settings: EventSettings) -> Iterator[
     return events_of(read_rows(file, name, decoder.names), decoder)
 
 
-def read_rows(file: BinaryIO, name: str, names: Collection[str] = ()) -> Rows:
+def read_rows(
+    file: BinaryIO, name: str, names: Collection[str] = (), limit: int = MAX_FILE_ROW_BYTES
+) -> Rows:
     """Each row, parsed but not yet checked. `names` are the user's own for fields."""
     last: tuple[Position, object] | Refusal = Position(row=0), None
     try:
-        for last in _rows(Content(file), name, names):
+        for last in _rows(Content(file, limit), name, names):
             yield last
         return
     except InvalidEventError as error:
@@ -62,7 +65,7 @@ def _rows(content: Content, name: str, names: Collection[str]) -> Rows:
     head, text = content.text()
     start = json_rows.START.search(head)
     if not (start and start.start() == 0) and (separator := tables.separator(head, names)):
-        return tables.rows(tables.split(text, separator), name, names)
+        return tables.rows(tables.split(text, separator, content.limit), name, names)
     if start or not head.strip():
         return json_rows.rows(text, head[start.start() :] if start else "", name, names)
     raise InvalidEventError("bad_file", f"the file is not JSON, and {tables.NO_HEADER}")

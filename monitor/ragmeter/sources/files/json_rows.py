@@ -9,7 +9,6 @@ from typing import TextIO, cast
 from ragmeter.decode.json_text import parse_json, too_large
 from ragmeter.decode.layouts import unfold
 from ragmeter.model.event import InvalidEventError, Position, Refusal
-from ragmeter.model.fields import MAX_RECORD_BYTES
 from ragmeter.sources.files.streams import BLOCK, UTF_8, Content
 
 Rows = Iterator[tuple[Position, object] | Refusal]
@@ -23,7 +22,9 @@ PUNCTUATION = "[], \t\n\ufeff"
 
 def rows(text: TextIOWrapper, head: str, name: str, names: Collection[str]) -> Rows:
     """`head` begins at the first value. Rows are lines in JSON Lines, and items otherwise."""
-    parsed = _parsed(_lines(text) if _one_a_line(head) else enumerate(_objects(text), 1), name)
+    limit = cast(Content, text.buffer).limit
+    values = _lines(text, limit) if _one_a_line(head) else enumerate(_objects(text, limit), 1)
+    parsed = _parsed(values, name, limit)
     first = list(islice(parsed, 1))
     try:
         first += islice(parsed, 1)
@@ -47,35 +48,35 @@ def _one_a_line(head: str) -> bool:
 
 
 def _objects_in(line: str) -> Iterator[str]:
-    return (value for value in _objects(StringIO(line)) if value.startswith("{"))
+    return (value for value in _objects(StringIO(line), len(line)) if value.startswith("{"))
 
 
-def _parsed(values: Iterable[tuple[int, str | bytes]], name: str) -> Rows:
+def _parsed(values: Iterable[tuple[int, str | bytes]], name: str, limit: int) -> Rows:
     for row, value in values:
         source = Position(None, None, None, name, row)  # keywords take longer
         try:
-            yield source, parse_json(value)
+            yield source, parse_json(value, limit)
         except InvalidEventError as error:
             yield error.at(source)
 
 
-def _lines(text: TextIOWrapper) -> Iterator[tuple[int, bytes]]:
+def _lines(text: TextIOWrapper, limit: int) -> Iterator[tuple[int, bytes]]:
     """Of a line over the limit, only enough is kept to refuse it."""
 
-    def recoded(limit: int) -> bytes:
-        return text.readline(limit).encode(errors="surrogateescape")
+    def recoded(size: int) -> bytes:
+        return text.readline(size).encode(errors="surrogateescape")
 
     # The parser wants UTF-8, and decoding it first would take as long as parsing.
     content = cast(Content, text.buffer)
     as_it_is = text.encoding == UTF_8 and b"\r{" not in content.head
     readline = content.readline if as_it_is else recoded
     row = 0
-    while line := readline(MAX_RECORD_BYTES + 1):
+    while line := readline(limit + 1):
         row += 1
-        if len(line) > MAX_RECORD_BYTES:
+        if len(line) > limit:
             yield row, line
             while line and not line.endswith(b"\n"):
-                line = readline(MAX_RECORD_BYTES)
+                line = readline(limit)
         elif line.startswith(b"{") and line.endswith(b"}\n"):
             yield row, line
         elif (value := line.strip().rstrip(b",")) and not _says_nothing(value):
@@ -87,7 +88,7 @@ def _says_nothing(line: bytes) -> bool:
     return not start or REMARK.match(start) is not None
 
 
-def _objects(text: TextIO) -> Iterator[str]:
+def _objects(text: TextIO, limit: int) -> Iterator[str]:
     """Each outermost object, and any stray text between two. A fault inside one stays there."""
     buffer, start, scanned, depth = "", 0, 0, 0
     while True:
@@ -111,8 +112,8 @@ def _objects(text: TextIO) -> Iterator[str]:
         if not more:
             yield from [buffer[start:]] if depth else _stray(buffer[start:])
             return
-        if len(buffer) - start > MAX_RECORD_BYTES:
-            raise too_large()
+        if len(buffer) - start > limit:
+            raise too_large(limit)
 
 
 def _stray(gap: str) -> Iterator[str]:

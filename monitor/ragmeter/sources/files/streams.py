@@ -54,7 +54,10 @@ class _Peeked(io.RawIOBase):
 
 
 class Content(io.BufferedReader):
-    def __init__(self, file: BinaryIO) -> None:
+    """`limit` is the most bytes in a row, or in a JSON object that holds the table."""
+
+    def __init__(self, file: BinaryIO, limit: int) -> None:
+        self.limit = limit
         raw = _Peeked(file, HEAD_BYTES)
         if raw.head.startswith(b"\x1f\x8b"):
             unpacked = gzip.GzipFile(fileobj=io.BufferedReader(raw))

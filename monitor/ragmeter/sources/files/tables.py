@@ -12,7 +12,7 @@ from ragmeter.decode.json_text import too_large
 from ragmeter.decode.layouts import IDENTIFYING_FIELDS
 from ragmeter.decode.names import field_of
 from ragmeter.model.event import InvalidEventError, Position, Refusal
-from ragmeter.model.fields import MAX_RECORD_BYTES
+from ragmeter.model.fields import MAX_FILE_ROW_BYTES
 from ragmeter.sources.files.json_rows import Rows
 
 Cells = list[str] | InvalidEventError
@@ -22,7 +22,7 @@ HEADER_ROWS = 50
 MAX_HEADER = 100_000
 NO_HEADER = f"none of its first {HEADER_ROWS} rows names a column such as user_input"
 
-csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_ROW_BYTES))
 
 
 class NoHeaderError(InvalidEventError):
@@ -45,16 +45,16 @@ def separator(head: str, names: Collection[str]) -> str | None:
     return best if known(best) else None
 
 
-def split(text: TextIO, mark: str) -> Iterator[Cells]:
+def split(text: TextIO, mark: str, limit: int) -> Iterator[Cells]:
     """After a quote that never closes, the lines that it swallowed get a second reading."""
     again, taken = deque[str](), list[str]()
 
     def lines() -> Iterator[str]:
         size = 0
-        while line := again.popleft() if again else text.readline(MAX_RECORD_BYTES + 1):
+        while line := again.popleft() if again else text.readline(limit + 1):
             size = size + len(line) if taken else len(line)
-            if size > MAX_RECORD_BYTES:
-                raise too_large()
+            if size > limit:
+                raise too_large(limit)
             taken.append(line)
             yield line
 

@@ -16,21 +16,22 @@ from ragmeter.decode.documents import whole
 from ragmeter.model.event import InvalidEventError
 from ragmeter.sources.files import tables
 from ragmeter.sources.files.json_rows import Rows
-from ragmeter.sources.files.streams import check_ratio
+from ragmeter.sources.files.streams import Content, check_ratio
 
 MAX_UNPACKED_BYTES = 2**30
+STRINGS = "sharedStrings.xml"
 LAST_ROW = 2**20
 
 # They are about styles and extensions, which say nothing of the values.
 warnings.filterwarnings("ignore", module="openpyxl")
 
 
-def rows(content: IO[bytes], name: str, names: Collection[str]) -> Rows:
+def rows(content: Content, name: str, names: Collection[str]) -> Rows:
     found = False
     with tempfile.TemporaryFile() as copy:  # a zip is read from its end
         shutil.copyfileobj(content, copy)
         try:
-            _check_size(copy)
+            _check_size(copy, content.limit)
             with closing(openpyxl.load_workbook(copy, read_only=True, data_only=True)) as book:
                 for sheet in (s for s in book.worksheets if s.sheet_state == "visible"):
                     place = f"{name}[{sheet.title}]" if found else name
@@ -46,13 +47,17 @@ def rows(content: IO[bytes], name: str, names: Collection[str]) -> Rows:
         raise InvalidEventError("bad_file", f"no sheet has a header: {tables.NO_HEADER}")
 
 
-def _check_size(file: IO[bytes]) -> None:
+def _check_size(file: IO[bytes], limit: int) -> None:
     packed = file.tell()
     with zipfile.ZipFile(file) as archive:  # it reads no more than these sizes
         unpacked = sum(member.file_size for member in archive.infolist())
+        strings = sum(m.file_size for m in archive.infolist() if m.filename.endswith(STRINGS))
     check_ratio(unpacked, packed)
     if unpacked > MAX_UNPACKED_BYTES:
         raise InvalidEventError("too_large", "the workbook unpacks to over the limit of 1 GiB")
+    if strings > 4 * limit:  # they are all held in memory
+        message = f"the workbook's texts are over the limit of {4 * limit >> 20} MiB; use CSV"
+        raise InvalidEventError("too_large", message)
 
 
 def _cells(sheet: Any) -> Iterator[tables.Cells]:

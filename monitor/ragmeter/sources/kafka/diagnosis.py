@@ -6,7 +6,7 @@ import ssl
 from dataclasses import dataclass
 from typing import Any
 
-from aiokafka import errors
+from aiokafka import TopicPartition, errors
 
 from ragmeter.settings.kafka import KafkaSettings
 from ragmeter.sources.kafka.connection import TlsFileError, addresses, identity
@@ -35,9 +35,12 @@ class Cluster:
     address: Address
     """Of one that has answered."""
 
-    async def partitions(self, setting: str) -> list[int]:
-        """Of the topic that this setting names. Asking does not create it."""
-        topic = getattr(self.settings, setting)
+    async def partitions(self, setting: str) -> list[TopicPartition]:
+        """Of the topics that this setting names. Asking does not create them."""
+        topics = self.settings.topics_of(setting)
+        return [TopicPartition(t, n) for t in topics for n in await self._numbers(t, setting)]
+
+    async def _numbers(self, topic: str, setting: str) -> list[int]:
         reply = await self._ask(metadata_request(topic))
         code, *_, partitions = reply.topics[0]
         match errors.for_code(code):

@@ -82,7 +82,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         settings = source.settings
         self.generation = 0
         """Rises whenever the batches that are still unacknowledged are given up."""
-        self._topic = settings.topic
+        self._topics = settings.topics
         self._status = source.status
         self._room = source.room
         self._deliver = deliver
@@ -98,7 +98,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         )
         self._poller = Poller(self._consumer, source.since)
         tell = source.status.on_traffic
-        self._traffic = TrafficWatch(self._consumer, [self._topic], tell) if tell else None
+        self._traffic = TrafficWatch(self._consumer, self._topics, tell) if tell else None
         self._in_flight = Counter[TopicPartition]()
         self._unacknowledged = asyncio.Queue[None]()  # only a count that can be waited for
         self._uncommitted: dict[TopicPartition, Checkpoint] = {}
@@ -139,16 +139,17 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         if self._traffic:
             await self._traffic.update()
         self._status.assigned = True
-        log.info("partitions assigned", extra={"partitions": sorted(p.partition for p in assigned)})
+        names = [f"{topic}:{number}" for topic, number in sorted(assigned)]
+        log.info("partitions assigned", extra={"partitions": names})
 
     async def _read(self) -> None:
         # Subscribing first would make the start wait for the topic to exist.
         await self._consumer.start()
         self._status.broker_up = True
-        self._consumer.subscribe([self._topic], listener=self)
+        self._consumer.subscribe(self._topics, listener=self)
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(
-                watch_broker(self._consumer, self._topic, self._in_flight, self._status)
+                watch_broker(self._consumer, self._topics, self._in_flight, self._status)
             )
             tasks.create_task(self._commit_regularly())
             if self._traffic:
@@ -168,6 +169,9 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         self._in_flight += poll.counts()
         self._unacknowledged.put_nowait(None)
         self._deliver(PolledBatch(self, poll, self.generation))
+        if poll.large:
+            del poll
+            await self._unacknowledged.join()
 
     async def _commit_regularly(self) -> None:
         while True:

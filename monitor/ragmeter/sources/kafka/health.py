@@ -19,13 +19,16 @@ GIVE_UP = 60
 
 
 async def watch_broker(
-    consumer: AIOKafkaConsumer, topic: str, in_flight: Counter[TopicPartition], status: SourceStatus
+    consumer: AIOKafkaConsumer,
+    topics: list[str],
+    in_flight: Counter[TopicPartition],
+    status: SourceStatus,
 ) -> None:
     last_answer = time.monotonic()
     while time.monotonic() - last_answer < GIVE_UP:
         try:
             async with asyncio.timeout(DEADLINE):
-                unread = await _unread(consumer, topic)
+                unread = await _unread(consumer, topics)
             status.lag = {p: count + in_flight[p] for p, count in unread.items()}
         except IllegalStateError:
             pass  # a rebalance took a partition meanwhile
@@ -38,10 +41,12 @@ async def watch_broker(
     raise KafkaConnectionError(f"no answer for {GIVE_UP} seconds")
 
 
-async def _unread(consumer: AIOKafkaConsumer, topic: str) -> dict[TopicPartition, int]:
+async def _unread(consumer: AIOKafkaConsumer, topics: list[str]) -> dict[TopicPartition, int]:
+    for topic in topics:
+        if not consumer.partitions_for_topic(topic):
+            log.warning("the topic does not exist yet, or may not be read", extra={"topic": topic})
     if partitions := consumer.assignment():
         ends = await consumer.end_offsets(partitions)
         return {p: max(0, end - await consumer.position(p)) for p, end in ends.items()}
-    if topic not in await consumer.topics():
-        log.warning("the topic does not exist yet, or may not be read", extra={"topic": topic})
+    await consumer.topics()  # any request will do as a sign of life
     return {}

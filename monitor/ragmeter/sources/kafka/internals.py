@@ -1,11 +1,13 @@
-"""Every use of what aiokafka does not document. Read it again before allowing a new version."""
+"""With `fetching.py`, every use of what aiokafka does not document.
+
+Read it again before allowing a new version.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-import aiokafka.conn
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.conn import AIOKafkaConnection, collect_hosts
 from aiokafka.errors import ProducerClosed
@@ -15,10 +17,6 @@ from aiokafka.protocol.metadata import MetadataRequest
 Address = tuple[str, int]
 
 GROUP_COORDINATOR = 0
-FETCH_BYTES = 8 * 2**20
-# At its default of 64 kB, the socket is paused and resumed many times for each fetch.
-aiokafka.conn.READER_LIMIT = FETCH_BYTES
-
 CLOSE_DEADLINE = 5
 
 _unfinished: set[asyncio.Task[None]] = set()

@@ -28,7 +28,7 @@ async def recover(consumer: AIOKafkaConsumer, partition: TopicPartition, wanted:
     lost = max(0, oldest - wanted)
     log.warning(
         "the next offset is no longer in the topic; going on from its oldest record",
-        extra={"partition": partition.partition, "wanted": wanted, "oldest": oldest, "lost": lost},
+        extra={**partition._asdict(), "wanted": wanted, "oldest": oldest, "lost": lost},
     )
     return lost
 

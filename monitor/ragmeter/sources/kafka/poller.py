@@ -9,12 +9,11 @@ from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
 
 from ragmeter.model.record import Checkpoint, Delivery, Partition
 from ragmeter.sources.kafka import offsets
+from ragmeter.sources.kafka.fetching import take
 from ragmeter.sources.kafka.internals import committed_metadata
 from ragmeter.sources.kafka.records import neutral
 
-# A poll is sized by the records last seen, so that a backlog takes little more memory than calm.
-POLL_BYTES = 2**20
-POLL_RECORDS = 250
+LARGE_POLL_BYTES = 3 * 2**20
 # Looking for idle partitions at every poll would slow a busy consumer that has many.
 IDLE_CHECK_SECONDS = 0.2
 
@@ -25,6 +24,8 @@ class Poll:
     jumps: dict[TopicPartition, Checkpoint] = field(default_factory=dict)
     """The new starts of partitions that had no usable offset, to be committed in their turn."""
     expired: int = 0
+    large: bool = False
+    """It holds so many bytes that no other batch should be in memory beside it."""
 
     def counts(self) -> Counter[TopicPartition]:
         return Counter({key: len(each.records) for key, each in self.deliveries.items()})
@@ -36,7 +37,6 @@ class Poller:
     def __init__(self, consumer: AIOKafkaConsumer, since: float | None) -> None:
         self._consumer = consumer
         self._since = since
-        self._poll_records = 1
         self._next_idle_check = 0.0
         self._partitions: dict[TopicPartition, Partition] = {}
         self._reading: set[TopicPartition] = set()
@@ -49,16 +49,14 @@ class Poller:
         await self._open_partitions()
         idle = await self._idle_partitions()
         try:
-            fetched = await self._consumer.getmany(timeout_ms=500, max_records=self._poll_records)
+            fetched = await take(self._consumer, timeout_ms=500)
         except NoOffsetForPartitionError as error:
             return await self._begin(error.args[0])
         except OffsetOutOfRangeError as error:
             return await self._recover(error.args[0])
         # Nothing is awaited from here on, or a rebalance could slip in.
-        sizes = [len(record.value or b"") for records in fetched.values() for record in records]
-        if sizes:
-            self._poll_records = min(POLL_RECORDS, 1 + POLL_BYTES * len(sizes) // (1 + sum(sizes)))
-        poll = Poll()
+        size = sum(r.serialized_value_size for records in fetched.values() for r in records)
+        poll = Poll(large=size > LARGE_POLL_BYTES)
         for key in fetched.keys() | idle.keys():
             records = fetched.get(key, ())
             if partition := self._partitions.get(key):

@@ -12,12 +12,12 @@ from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
 from ragmeter.model.record import Delivery, Partition
 from ragmeter.sources.kafka.connection import consumer_options
 from ragmeter.sources.kafka.diagnosis import Cluster, UnusableError
+from ragmeter.sources.kafka.fetching import take
 from ragmeter.sources.kafka.internals import close
 from ragmeter.sources.kafka.records import neutral
 
 FIRST_SLICE = 1_000
 LARGEST_SLICE = 8_000
-POLL_RECORDS = 250
 START_DEADLINE = 15
 
 Offsets = dict[TopicPartition, range]
@@ -43,7 +43,7 @@ class Recent:
     async def deliveries(self) -> AsyncIterator[Delivery]:
         """Each slice of a Kafka partition is a `Partition` of its own, in which offsets rise."""
         topic = getattr(self.cluster.settings, self.setting)
-        partitions = [TopicPartition(topic, n) for n in await self.cluster.partitions(self.setting)]
+        partitions = await self.cluster.partitions(self.setting)
         host, port = self.cluster.address
         # A bootstrap server that is down could use up the whole deadline.
         answering = {"bootstrap_servers": f"[{host}]:{port}" if ":" in host else f"{host}:{port}"}
@@ -103,7 +103,7 @@ class Recent:
         self, consumer: AIOKafkaConsumer, wanted: Offsets, slices: dict[TopicPartition, Partition]
     ) -> list[Delivery]:
         """Takes what it reads out of `wanted`."""
-        fetched = await consumer.getmany(timeout_ms=100, max_records=POLL_RECORDS)
+        fetched = await take(consumer, timeout_ms=100)
         deliveries = []
         for partition, offsets in list(wanted.items()):
             # Not the last record's offset: transactions and compaction leave gaps.

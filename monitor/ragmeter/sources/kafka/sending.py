@@ -14,7 +14,7 @@ async def send(settings: KafkaSettings, values: AsyncIterable[bytes]) -> None:
     try:
         async with AIOKafkaProducer(**client_options(settings)) as producer:
             async for value in values:
-                await producer.send(settings.topic, value)
+                await producer.send(settings.topics[0], value)
     except KafkaError as error:
         place = f"{settings.topic} at {settings.bootstrap_servers}"
         raise UnusableError(f"cannot send to {place}: {error}") from None
