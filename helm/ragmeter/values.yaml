@@ -104,11 +104,12 @@ networkPolicy:
   # Egress rules, which must then cover DNS, Kafka, the judge and the collector. Empty allows all.
   egress: []
 
-# See docs/performance.md. The limit leaves room for `ragmeter check` beside the monitor.
+# See docs/chart.md. The CPU request covers config.reranker.cpu, which is 0.25 unless you set it.
+# The limit leaves room for `ragmeter check` beside the monitor.
 resources:
   requests:
-    cpu: 100m
-    memory: 384Mi
+    cpu: 350m
+    memory: 448Mi
   limits:
     memory: 1Gi
 

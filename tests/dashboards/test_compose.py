@@ -84,7 +84,7 @@ def test_the_traffic_degrades_and_recovers_under_the_monitors_settings(kafka, co
     with Monitor(tmp_path, kafka, topic, env) as monitor, Server(command, tmp_path, lambda: True):
 
         def total(part, version):
-            labels = {"metric": "id_based_average_precision", "index_version": version}
+            labels = {"metric": "overlap_context_utilization", "index_version": version}
             name = {"count": "label_scores_total", "sum": "label_score_sum_total"}[part]
             return monitor.total(name, pipeline="support", **labels)
 
@@ -92,7 +92,7 @@ def test_the_traffic_degrades_and_recovers_under_the_monitors_settings(kafka, co
         healthy = total("count", "v1")
         wait_for(lambda: total("count", "v1") > healthy + 50)
         assert total("sum", "v1") / total("count", "v1") > 0.8
-        assert total("sum", "v2") / total("count", "v2") < 0.55
+        assert total("sum", "v2") / total("count", "v2") < 0.7
         wait_for(collector.spans)
 
 

@@ -35,11 +35,15 @@ class Image:
                     assert name in allowed
                     copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy
                     copy(ROOT / name, source / name)
+            elif instruction in ("ARG", "ENV"):
+                # Not uv's, which would download and compile every package again.
+                given = _assignments(rest).items()
+                env |= {name: self.moved(value) for name, value in given if name[:3] != "UV_"}
             elif instruction == "RUN" and not rest.startswith("pip install"):  # uv is here already
                 subprocess.run(self.moved(rest), shell=True, check=True, cwd=source, env=env)
         shutil.rmtree(source)
         facts = dict(_instructions(final))
-        self.env = dict(pair.split("=") for pair in facts["ENV"].split())
+        self.env = _assignments(facts["ENV"])
         self.env["PATH"] = self.env["PATH"].replace("$PATH", os.defpath)
         # In place of compiling every module in the build, keep those that get used.
         self.env["PYTHONPYCACHEPREFIX"] = str(root / "tmp")
@@ -51,6 +55,10 @@ class Image:
 
 def _instructions(stage):
     return re.findall(r"^([A-Z]+) (.*)", stage, re.MULTILINE)
+
+
+def _assignments(text):
+    return dict(re.findall(r"(\w+)=(\S*)", text))
 
 
 class Pod(Server):

@@ -76,9 +76,12 @@ def test_the_pods_work(cluster, image, broker, judge_server, collector, tmp_path
         assert pod.probe("livenessProbe") == "ok\n"
         assert not listening(port), "it listens on the pod's address alone"
         client.send(topic, [EVENT])
-        scored, judged = client.results(results, at_least=2)
-        assert scored["scores"]["non_llm_context_precision_with_reference"]["value"] == 1
-        assert judged["scores"]["context_relevance"]["value"] == 0.5
+        scores = {}
+        for result in client.results(results, at_least=3):
+            scores |= {metric: score["value"] for metric, score in result["scores"].items()}
+        assert scores["non_llm_context_precision_with_reference"] == 1
+        assert scores["context_relevance"] == 0.5
+        assert 0 < scores["reranker_context_relevance"] < 1, "the image holds the default model"
         assert 'outcome="scored"' in pod.get("/metrics")
         inspected = pod.execute("inspect")
         assert "because 1" in inspected.stdout, inspected.stderr

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from helm import values_schema
+from ragmeter.metrics.registry import metrics
 from ragmeter.settings import Settings
 from ragmeter.settings.base import SettingsError
 from tests.deploy.chart import CHART, EVERYTHING, REQUIRED, helm, render
@@ -78,7 +79,7 @@ def test_settings_arrive_as_they_were_typed():
     assert settings == Settings.of(
         config, {"kafka": {"bootstrap_servers": "a:1,b:2", "group_id": "7"}}
     )
-    assert settings.scoring.thresholds_of("context_precision", None).floor is None
+    assert settings.scoring.thresholds_of(metrics()["context_precision"], None).floor is None
     (container,) = render(ALL_ON)["Deployment", "ragmeter"]["spec"]["template"]["spec"][
         "containers"
     ]
@@ -177,3 +178,16 @@ def test_an_image_tag_may_be_all_digits():
 def test_a_label_that_the_operator_overwrites_is_refused(label):
     with pytest.raises(SettingsError, match=f"such as {label}_name"):
         Settings.of({"prometheus": {"labels": [label]}})
+
+
+def test_the_cpu_request_covers_the_reranker():
+    objects = render()
+    (container,) = objects["Deployment", "ragmeter"]["spec"]["template"]["spec"]["containers"]
+    cores = int(container["resources"]["requests"]["cpu"].removesuffix("m")) / 1000
+    assert cores == pytest.approx(settings_of(objects).reranker.cpu + 0.1)
+
+
+def test_the_reranker_can_be_switched_off():
+    assert settings_of(render("--set=config.reranker.model=null")).reranker.model is None
+    off = {"config": {"reranker": {"model": None}}}
+    assert settings_of(render(values=off)).reranker.model is None

@@ -18,7 +18,8 @@ securityContext: {{- toYaml .Values.podSecurityContext | nindent 2 }}
 volumes:
   - name: tmp
     emptyDir:
-      sizeLimit: 64Mi
+      # A large golden set is kept here, twice while it is reloaded.
+      sizeLimit: 3Gi
   {{- range $name, $source := $volumes }}
   - name: {{ $name }}
     {{- toYaml $source | nindent 4 }}
