@@ -117,7 +117,7 @@ def test_calibrate_compares_verdicts_with_labels(judge_server):
     done = ragmeter("calibrate", "-", *judge_flags(judge_server), lines=lines)
     rows = {name: figures for name, *figures in map(str.split, done.stdout.splitlines())}
     # Agreement is 0.7 and chance 0.5. Scores are 1, 1, 1, 0.5, 0 against 1, 1, 0.5, 0.5, 1.
-    expected = ["5", "0.40", "-0.10", "3", "1", "2", "4"]
+    expected = ["5", "0.40", "-0.10", "3", "1", "2", "4", "1.01"]
     assert rows["context_relevance"] == rows["non_llm_context_precision_with_reference"] == expected
     assert "1 left out" in done.stderr
     assert "unlabelled" not in str(judge_server.requests)

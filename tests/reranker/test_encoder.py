@@ -1,6 +1,8 @@
 """The default model's verdicts."""
 
-from itertools import pairwise
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise, repeat
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -104,12 +106,20 @@ def test_too_much_text_is_skipped(encoder):
 def test_only_recent_pairs_are_remembered(reranker_model, monkeypatch):
     monkeypatch.setattr(module, "REMEMBERED_PAIRS", 2)
     encoder = CrossEncoder(reranker_model)
+    encoder._session = Mock(wraps=encoder._session)
     first = encoder.verdicts(QUESTION, [ANSWER, OTHER])
     assert encoder.verdicts(QUESTION, [OTHER, ANSWER]) == first[::-1]
-    assert (encoder.computed, encoder.remembered) == (2, 2)
+    assert encoder._session.run.call_count == 2
     encoder.verdicts("Are dogs allowed?", [ANSWER, OTHER])
     assert encoder.verdicts(QUESTION, [ANSWER, OTHER]) == first
-    assert (encoder.computed, encoder.remembered) == (6, 2)
+    assert encoder._session.run.call_count == 6
+
+
+def test_threads_give_the_same_verdicts(encoder, reranker_model):
+    questions, chunks = [article.question for article in ARTICLES] * 2, [ANSWER, OTHER]
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(encoder.verdicts, questions, repeat(chunks)))
+    assert together == list(map(CrossEncoder(reranker_model).verdicts, questions, repeat(chunks)))
 
 
 @pytest.mark.long

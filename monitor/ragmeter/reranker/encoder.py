@@ -2,14 +2,15 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
@@ -39,7 +40,7 @@ class _Text(NamedTuple):
 
 
 class CrossEncoder:
-    """Computes on the calling thread, and is for one thread at a time.
+    """Computes on the calling thread alone. Several threads may use it at once.
 
     A pair's verdict depends on that pair alone, and not on what was scored before or beside it.
     """
@@ -54,13 +55,13 @@ class CrossEncoder:
             with TemporaryDirectory(ignore_cleanup_errors=True) as ready:
                 prepare(folder, Path(ready))
                 self._load(Path(ready))
-        self.computed = self.remembered = 0
-        """Counts of pairs."""
-        self._pairs = LRUCache[bytes, float](REMEMBERED_PAIRS)
+        pairs = LRUCache[Hashable, float](REMEMBERED_PAIRS)
+        self._verdict = cached(pairs, lambda q, chunk: q.key + chunk.key, Lock())(self._compute)
         # The same chunks come up for many questions, and tokenizing is a quarter of the work.
-        self._texts = LRUCache[bytes, _Text](
+        texts = LRUCache[Hashable, _Text](
             REMEMBERED_TOKENS, lambda text: len(text.tokens) + _ENTRY_OVERHEAD_TOKENS
         )
+        self._read = cached(texts, _key, Lock())(self._tokenize)
 
     def _load(self, folder: Path) -> None:
         options = onnxruntime.SessionOptions()
@@ -102,27 +103,18 @@ class CrossEncoder:
             return "unsupported_language"
         return None
 
-    def _read(self, text: str) -> _Text:
-        encoded = text.encode(errors="replace")  # the tokenizer refuses half a surrogate pair
-        key = hashlib.blake2b(encoded, digest_size=12).digest()
-        if (known := self._texts.get(key)) is None:
-            text = encoded.decode()
-            tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
-            readable = can_read(text, self._tokenizer, self.manifest.scripts)
-            known = self._texts[key] = _Text(key, np.array(tokens, np.int32), readable)
-        return known
+    def _tokenize(self, text: str) -> _Text:
+        text = text.encode(errors="replace").decode()  # the tokenizer refuses a lone surrogate
+        # Unlike `encode`, this lets other threads run meanwhile.
+        (tokenized,) = self._tokenizer.encode_batch_fast([text], add_special_tokens=False)
+        readable = can_read(text, self._tokenizer, self.manifest.scripts)
+        return _Text(_key(text), np.array(tokenized.ids, np.int32), readable)
 
-    def _verdict(self, question: _Text, chunk: _Text) -> float:
+    def _compute(self, question: _Text, chunk: _Text) -> float:
         if not len(chunk.tokens):
             return 0.0
-        key = question.key + chunk.key
-        if (verdict := self._pairs.get(key)) is None:
-            logit = max(self._logits(question.tokens, chunk.tokens))
-            verdict = self._pairs[key] = round((1 + math.tanh(logit / TEMPERATURE / 2)) / 2, 3)
-            self.computed += 1
-        else:
-            self.remembered += 1
-        return verdict
+        logit = max(self._logits(question.tokens, chunk.tokens))
+        return round(1 / (1 + math.exp(-logit / TEMPERATURE)), 3)
 
     def _logits(self, question: Tokens, chunk: Tokens) -> Iterator[float]:
         """One for the whole chunk if it fits, and otherwise one for each window."""
@@ -137,6 +129,11 @@ class CrossEncoder:
             segments[:, len(head) :] = self._chunk_segment
             (logit,) = self._session.run(None, {"tokens": tokens, "segments": segments})
             yield logit.item()
+
+
+def _key(text: str) -> bytes:
+    """Stands for the text in memory, which is then bounded by the count of entries."""
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=12).digest()
 
 
 def windows(tokens: Tokens, size: int) -> list[Tokens]:
