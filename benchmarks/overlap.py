@@ -1,6 +1,7 @@
-"""Fits the overlap curve on half of MTRAG's questions, and measures the scorer on the others.
+"""Fits the overlap curve on half of MTRAG's questions, and times the scorer.
 
-Run as `python -m benchmarks.overlap`. It needs the labelled data of tests/corpora.py.
+Run as `python -m benchmarks.overlap`. It needs the labelled data of tests/corpora.py. Its
+responses were written from the labelled passages, so accuracy is measured in signals.py instead.
 """
 
 import json
@@ -14,7 +15,7 @@ import numpy as np
 from ragmeter.metrics import overlap
 from ragmeter.metrics.text import ngrams
 from ragmeter.metrics.text.spelling import respell
-from ragmeter.model.ranking import average_precision, relevant_share
+from ragmeter.model.ranking import average_precision
 from tests.corpora import make_events
 
 CORPORA = ("mtrag", "xquad-en", "xquad-de", "xquad-zh")
@@ -34,14 +35,6 @@ class Case(NamedTuple):
 
     def verdicts(self):
         return overlap.verdicts(self.response, self.chunks, self.question)
-
-
-class Agreement(NamedTuple):
-    gain: float
-    mean: float
-    labels_mean: float
-    share: float
-    labels_share: float
 
 
 def load(corpus, noise, count):
@@ -73,15 +66,6 @@ def fit(cases):
     return np.exp(-weights[0] / weights[1]), weights[1]
 
 
-def agreement(cases):
-    """The gain is 1 / (1 - rho^2): how many judge calls each one is worth beside this score."""
-    scored = [(verdicts, case.labels) for case in cases if (verdicts := case.verdicts())]
-    precisions = np.array([list(map(average_precision, pair)) for pair in scored])
-    shares = np.array([list(map(relevant_share, pair)) for pair in scored])
-    rho = np.corrcoef(precisions.T)[0, 1]
-    return Agreement(1 / (1 - rho**2), *precisions.mean(axis=0), *shares.mean(axis=0))
-
-
 def microseconds(cases, runs=7):
     """The CPU time of an event's verdicts and their AP, in the quickest of several runs."""
     times = []
@@ -108,11 +92,9 @@ def main():
     training = [case for noise in NOISES for case in streams["mtrag", noise] if not case.held_out]
     print("fitted midpoint {:.3f}, steepness {:.1f}".format(*fit(training)))
     print(f"in use midpoint {overlap.MIDPOINT:.3f}, steepness {overlap.STEEPNESS:.1f}")
-    print("\nheld out  noise   gain    AP  labels  share  labels  µs per event")
+    print("\ncorpus    noise  µs per event")
     for (corpus, noise), cases in streams.items():
-        held_out = [case for case in cases if case.held_out]
-        figures = "{:5.1f}  {:4.2f}  {:6.2f}  {:5.2f}  {:6.2f}".format(*agreement(held_out))
-        print(f"{corpus:8}  {noise:5}  {figures}  {microseconds(held_out[:1000]):12.0f}")
+        print(f"{corpus:8}  {noise:5}  {microseconds(cases[:1000]):12.0f}")
     print_growth(streams["mtrag", NOISES[0]])
 
 

@@ -2,10 +2,11 @@
 
 Usage: python -m benchmarks.signals answers [MODEL]...
        python -m benchmarks.signals faults CORPUS [EVENTS [MODEL]]
+       python -m benchmarks.signals places [MODEL]
 """
 
 import json
-import subprocess
+import random
 import sys
 import time
 import zlib
@@ -88,10 +89,8 @@ def answers(*models):
 
 
 def incident(corpus, change, count):
-    options = [f"--count={count}", f"--world={WORLD}", f"--seed={SEED}", "--references"]
-    command = [sys.executable, shared("tools/make_incident.py"), corpus, change, *options]
-    output = subprocess.run(command, check=True, capture_output=True).stdout
-    return list(map(json.loads, output.splitlines()))
+    options = [change, f"--world={WORLD}", f"--seed={SEED}", "--references"]
+    return list(map(json.loads, make_events(corpus, count, *options, generator="make_incident")))
 
 
 def mean_and_error(scores, events):
@@ -126,5 +125,20 @@ def faults(corpus, count=1000, model=DEFAULT_MODEL):
         print(f"| {change} | {' | '.join(cells)} |", flush=True)
 
 
+def places(model=DEFAULT_MODEL):
+    """The mean verdict on a chunk of XQuAD paragraphs, by the place of the one that answers."""
+    encoder, rng = CrossEncoder(fetch(model)), random.Random(SEED)
+    articles = json.loads(shared("data/xquad/xquad.en.json").read_bytes())["data"]
+    layouts = {layout: [] for layout in ("A", "Ax", "xA", "Axxxxxx", "xxxAxxx", "xxxxxxA", "x" * 7)}
+    for article in articles:
+        others = [p["context"] for a in articles if a is not article for p in a["paragraphs"]]
+        for paragraph in article["paragraphs"][:2]:
+            for layout, verdicts in layouts.items():
+                parts = (paragraph["context"] if x == "A" else rng.choice(others) for x in layout)
+                verdicts += encoder.verdicts(paragraph["qas"][0]["question"], [" ".join(parts)])
+    for layout, verdicts in layouts.items():
+        print(f"{layout:8} {np.mean(verdicts):.2f}")
+
+
 if __name__ == "__main__":
-    {"answers": answers, "faults": faults}[sys.argv[1]](*sys.argv[2:])
+    {"answers": answers, "faults": faults, "places": places}[sys.argv[1]](*sys.argv[2:])

@@ -8,7 +8,9 @@ import tracemalloc
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,6 +19,7 @@ from benchmarks import overlap as benchmark
 from ragmeter.metrics import overlap
 from ragmeter.metrics.overlap import verdicts
 from ragmeter.metrics.text.spelling import respell
+from ragmeter.model.ranking import average_precision, relevant_share
 
 # A short answer, a reworded answer, the chunk that they draw on, and another on the same topic.
 LANGUAGES = {
@@ -257,12 +260,29 @@ def test_another_process_and_threads_give_the_same_verdicts():
         assert list(pool.map(lambda case: verdicts(*case), cases * 20)) == expected * 20
 
 
+class Agreement(NamedTuple):
+    gain: float
+    mean: float
+    labels_mean: float
+    share: float
+    labels_share: float
+
+
+def agreement(cases):
+    """These responses were written from the labelled passages, so the labels say what they use."""
+    scored = [(verdicts, case.labels) for case in cases if (verdicts := case.verdicts())]
+    precisions = np.array([list(map(average_precision, pair)) for pair in scored])
+    shares = np.array([list(map(relevant_share, pair)) for pair in scored])
+    rho = np.corrcoef(precisions.T)[0, 1]
+    return Agreement(1 / (1 - rho**2), *precisions.mean(axis=0), *shares.mean(axis=0))
+
+
 @pytest.mark.parametrize(
     ("corpus", "gain"), [("mtrag", 3), ("xquad-en", 5), ("xquad-de", 5), ("xquad-zh", 5)]
 )
 def test_scores_follow_the_labels_of_held_out_questions(corpus, gain):
     healthy, degraded = (
-        benchmark.agreement([case for case in events(corpus, noise, 2000) if case.held_out])
+        agreement([case for case in events(corpus, noise, 2000) if case.held_out])
         for noise in benchmark.NOISES
     )
     assert min(healthy.gain, degraded.gain) >= gain
