@@ -153,3 +153,18 @@ def test_fail_under_counts_an_unscored_row_that_has_references_as_zero(minimum):
 def test_a_file_without_a_score_fails(lines, said):
     done = ragmeter("score", "-", lines=lines)
     assert (done.returncode, said in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        (event("a"), "no event has more than one chunk"),
+        (event("xy"), "no retrieved id is ever a reference id"),
+        ({"contexts": ["渡轮七点出发", "面包"], "answer": "At seven."}, "another script"),
+        ({"contexts": ["a", "b"], "llm": {"output": "a"}}, "events.mapping.response=llm.output"),
+        (event("xa", retrieved_contexts=["a b", "c"], response="a b"), None),
+    ],
+)
+def test_the_summary_says_when_its_numbers_cannot_mean_much(line, said):
+    messages = ragmeter("score", "-", lines=[line]).stderr.splitlines()
+    assert said in messages[1] if said else len(messages) == 1

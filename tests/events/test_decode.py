@@ -168,7 +168,7 @@ def test_what_is_not_json(data):
         {"retrieved_context_ids": [1.5]},
         {"retrieved_context_ids": [2.0**60]},
         {"retrieved_context_ids": ["a", None]},
-        {"reference_context_ids": "private"},
+        {"retrieved_context_ids": "private"},
         {"labels": ["private"]},
     ],
 )

@@ -108,7 +108,11 @@ def test_the_cases(path):
     assert brief(events) == CLEAN
     results = [result for _, result in Suite(Settings()).cheap.score(events)]
     assert [r.scores for r in results] == [r.scores for r in Meter().score_many(ROWS)]
-    assert [score.value for r in results for score in r.scores.values()] == [1, 0.5, 0]
+    assert [r.scores["non_llm_context_precision_with_reference"].value for r in results] == [
+        1,
+        0.5,
+        0,
+    ]
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -253,7 +257,7 @@ def archive(content):
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: "private,words\n1,2\n", "names a column"),
+        (lambda: "a,b\nprivate,words\n", "names a column"),
         (lambda: "contexts,query,contexts\n[],q,[]\n", "two columns"),
         (lambda: workbook([["private"]]), "no sheet has a header"),
         (lambda: json.dumps(COLUMNS | {"response": ["private"]}), "different lengths"),

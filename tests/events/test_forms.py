@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from langchain_core.documents import Document
 from langchain_core.load import dumpd
+from msgspec.structs import replace
 
 from ragmeter import InvalidEventError, Meter
 from ragmeter.decode.events import to_event
@@ -81,14 +82,15 @@ def test_our_names_win_and_a_common_word_of_another_shape_is_unknown():
 def test_documents_as_objects(make):
     documents = [make("1", "a"), make("2", "b")]
     wanted = event({"retrieved_contexts": ["a", "b"], "retrieved_context_ids": [1, 2]})
-    assert event({"retrieved_contexts": documents}) == event({"context": documents}) == wanted
+    for name in ("retrieved_contexts", "context"):
+        assert replace(event({name: documents}), retrieved_scores=None) == wanted
 
 
 def test_documents_keep_their_ranks():
     found = event({"contexts": [{"id": "1", "content": None}, {"id": None, "content": "b"}]})
     assert (found.retrieved_contexts, found.retrieved_context_ids) == (["", "b"], None)
     with pytest.raises(InvalidEventError, match="a text or an id"):
-        event({"contexts": [{"body": "a"}]})
+        event({"contexts": [{"words": "a"}]})
 
 
 def test_what_pandas_and_numpy_hold():

@@ -9,7 +9,9 @@ import pytest
 from ragmeter import Meter, SettingsError
 from ragmeter.decode.events import to_event
 from ragmeter.metrics.golden.questions import GoldenSet
+from ragmeter.metrics.suite import Suite
 from ragmeter.model.event import Position
+from ragmeter.settings import Settings
 from ragmeter.sources.files import read_rows
 from tests.corpora import shared
 
@@ -127,3 +129,17 @@ def test_a_large_set_is_not_held_in_memory():
     for number in (0, 3_999):
         assert references(golden_set, f"Q{number}?")[1] == [f"{number} {text}"]
     assert references(golden_set, "unknown") == (None, None, None)
+
+
+def test_a_set_with_its_own_column_names(tmp_path):
+    (path := tmp_path / "golden.csv").write_text("Frage,Quellen\nq,\"['a', 'b']\"\n")
+    with pytest.raises(SettingsError, match=r"Frage, Quellen.*scoring\.golden_mapping"):
+        Meter(golden_set=path)
+    mapping = {"user_input": "Frage", "reference_context_ids": "Quellen"}
+    suite = Suite(Settings.of({"scoring": {"golden_set": path, "golden_mapping": mapping}}))
+    assert references(suite.cheap.golden_set, "q") == (None, None, ["a", "b"])
+
+
+def test_a_row_without_references_is_told_the_mapping(load):
+    (refusal,) = load('{"question": "q", "sources": ["a.md"]}').refusals
+    assert "scoring.golden_mapping.reference_context_ids=sources" in refusal.message

@@ -8,6 +8,7 @@ from itertools import islice
 import msgspec
 
 from ragmeter.decode.documents import too_many
+from ragmeter.decode.json_text import parse_json
 from ragmeter.decode.names import RETRIEVAL
 from ragmeter.model.event import InvalidEventError
 from ragmeter.model.fields import MAX_CHUNKS
@@ -19,7 +20,7 @@ SET = re.compile(r"""\{\s*(?:['"]|np\.).*\}|\{[\d\s,.]+\}|set\(\)""", re.DOTALL)
 OBJECT_START = re.compile(r"""\{\s*(?:'[^']*'|"[^"]*"|\d+)\s*:""")
 SERIES_END = re.compile(r"\n(?:\w+: .*, )?dtype: \w+\Z")
 PANDAS_ARRAY = re.compile(r"<\w*Array>\s*(\[.*\])\s*Length: .*", re.DOTALL)
-LIST_START = re.compile(r"""(?:array\()?[\[(]\s*(?:\(?u?['"“‘{]|\(?[\w.]+\(|[\])]$)""")
+LIST_START = re.compile(r"""\s*+(?:array\()?[\[(]\s*(?:\(?u?['"“‘{]|\(?[\w.]+\(|[\])]\s*$)""")
 TOKEN = re.compile(
     r"""(?P<text>u?(?:'[^']*+'|"[^"]*+"))|(?P<word>[\w.+-]++)|(?P<space>\s++)|(?P<quote>['"])|.""",
     re.DOTALL,
@@ -30,6 +31,7 @@ WORD = re.compile(
     r"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w*+)*+|[+-]?(?:inf|\d++\.?\d*+(?:e[+-]?\d+)?)", re.ASCII
 )
 MAX_TOKENS = 100 * MAX_CHUNKS
+NUMBER_WRAPPING = re.compile(r"np\.float\d\d|array|dtype=\w+|[][(),;|]")
 WHOLE_FLOAT = re.compile(r"(-?\d+)\.0?")
 ROUNDED = re.compile(r"\d\.\d+[eE]\+\d+")
 NAMES = {
@@ -41,12 +43,24 @@ NAMES = {
     "false": False,
     "object": None,
 }
+JOINING_SEMICOLON = re.compile(r"(?<!&amp)(?<!&nbsp)(?<!&quot)(?<!&[lg]t)(?<!&#\d\d);\w")
+SENTENCE_ENDS = tuple(".!?。！？")
 EXCEL_CELL = 32_767
 AS_A_LIST = 'write it as a list, such as ["a", "b"]'
 
 
 def is_list(cell: str) -> bool:
-    return LIST_START.match(cell.strip()) is not None
+    return LIST_START.match(cell) is not None
+
+
+def json_list(text: str, field: str) -> object:
+    """A producer can send JSON, so a stream is spared the slow reading of reprs."""
+    try:
+        return parse_json(text)
+    except InvalidEventError:
+        raise _bad(
+            field, "is a list saved as text, and not as JSON; send the list itself"
+        ) from None
 
 
 def as_list(cell: str, field: str) -> str:
@@ -94,6 +108,15 @@ def ids(cell: str, field: str) -> object:
     return _bare_id(cell, field)
 
 
+def numbers(cell: str) -> list[float] | None:
+    """None for anything but a list of numbers, since the event is of use without them."""
+    items = NUMBER_WRAPPING.sub(" ", cell).split(None, MAX_CHUNKS)
+    try:
+        return list(map(float, items))
+    except ValueError:
+        return None
+
+
 def _bare_id(cell: str, field: str) -> list[str | None]:
     if cell == "...":
         raise _elided(field)
@@ -106,7 +129,12 @@ def _bare_id(cell: str, field: str) -> list[str | None]:
 
 
 def piped(cell: str, field: str) -> list[str]:
-    """DeepEval joins chunks with a bar, and adds no spaces."""
+    """DeepEval joins chunks with a bar, or reads them joined by semicolons, with no spaces."""
+    if "|" not in cell and JOINING_SEMICOLON.search(cell):
+        chunks = cell.split(";", MAX_CHUNKS)
+        if not all(chunk.endswith(SENTENCE_ENDS) for chunk in chunks[:-1]):
+            raise _bad(field, f"has a ; and could be one chunk or several; {AS_A_LIST}")
+        return chunks
     chunks = cell.split("|", MAX_CHUNKS)
     if " | " in cell or not all(chunk.strip() for chunk in chunks):
         raise _bad(field, f"has a | that may or may not end a chunk; {AS_A_LIST}")

@@ -3,9 +3,11 @@
 from functools import cache
 
 from ragmeter.decode import codecs
+from ragmeter.decode.advice import with_advice
 from ragmeter.decode.codec import Codec, Decoded
 from ragmeter.decode.events import to_event
 from ragmeter.decode.json_text import too_large
+from ragmeter.decode.mapping import FieldMapping
 from ragmeter.discovery import implementations
 from ragmeter.model.event import InvalidEventError
 from ragmeter.model.fields import MAX_BATCH_BYTES, MAX_RECORD_BYTES
@@ -28,8 +30,6 @@ class Decoder:
         self._codecs = [(codec.reads, codec(settings).decode) for codec in _codecs()]
         self._mapping = None
         if settings.mapping:
-            from ragmeter.decode.mapping import FieldMapping
-
             self._mapping = FieldMapping(settings.mapping)
             self.names = self._mapping.keys
 
@@ -47,9 +47,12 @@ class Decoder:
                     return decoded
                 record = decoded
         fields = self._mapping.apply(record.value) if self._mapping else record.value
-        event = to_event(
-            fields, record.position, record.timestamp, record.traceparent, record.event_id
-        )
+        try:
+            event = to_event(
+                fields, record.position, record.timestamp, record.traceparent, record.event_id
+            )
+        except InvalidEventError as error:
+            raise with_advice(error, record.value) from None
         if written and (event.timestamp or 0) > written:  # it cannot be newer than its record
             event.timestamp = written
         return event

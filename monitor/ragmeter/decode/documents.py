@@ -1,14 +1,30 @@
 """Chunks as objects, the way LangChain, LlamaIndex, Haystack and vector stores write them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ragmeter.decode.messages import getter, text_of
 from ragmeter.model.event import InvalidEventError
 from ragmeter.model.fields import MAX_CHUNKS
 
+Getter = Callable[[str], object]
+
+# Around the document: LlamaIndex, LangChain's dumps, and Azure AI Search's SDKs.
 WRAPPERS = ("node", "kwargs", "document")
-TEXTS = ("page_content", "pageContent", "text", "content", "document.content")
-IDS = ("id", "id_", "node_id", "chunk_id", "document.id", "_id")
+# Around the user's own fields: Qdrant, Elasticsearch, Pinecone's records, Weaviate and Milvus.
+CONTAINERS = ("payload", "_source", "fields", "properties", "entity")
+METADATA = ("metadata", "meta")
+TEXTS = (
+    *("page_content", "pageContent", "text", "content", "document.content", "text_resource"),
+    *("chunk", "chunk_text", "passage", "body", "document"),
+)
+# The user's own id for a chunk wins over one that a store has given it.
+OWN_ID = "chunk_id"
+IDS = ("id", "id_", "node_id", "document.id", "_id", "uuid", "x-amz-bedrock-kb-chunk-id")
+SCORES = (
+    *("relevance_score", "@search.rerankerScore", "@search.reranker_score"),
+    *("score", "_score", "@search.score", "document.score", "similarity"),
+)
 LAST_EXACT_FLOAT = 2**53
 
 
@@ -43,25 +59,19 @@ def native(value: Any) -> object:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def is_pair(item: object) -> bool:
+    """A document with its score."""
+    return isinstance(item, list | tuple) and len(item) == 2 and _is_number(native(item[1]))
+
+
 def text_and_id(document: object) -> tuple[object, object]:
     """Either may be None."""
+    if isinstance(document, list | tuple):
+        document = document[0] if is_pair(document) else None
     if isinstance(document, str):
         return document, None
-    if isinstance(document, list | tuple) and len(document) == 2:
-        document = document[0] if isinstance(document[1], float | int) else None  # with its score
-    get = _getter(document)
-    for wrapper in WRAPPERS:
-        if (inner := get(wrapper)) is not None and not isinstance(inner, str):
-            get = _getter(inner)
-    text = first_of(get, TEXTS)
-    if text is None and (resource := get("text_resource")):
-        text = _getter(resource)("text")
-    if text is None and isinstance(stored := get("document"), str):
-        text = stored
-    chunk_id = first_of(get, IDS)
-    if chunk_id is None and (metadata := get("metadata")) is not None:
-        chunk_id = first_of(_getter(metadata), IDS)
-    return text, None if chunk_id is None else as_id(chunk_id)
+    layers = _layers(document)
+    return _text(layers), next(_ids(layers), None)
 
 
 def texts_and_ids(documents: Sequence[object]) -> tuple[list[object] | None, list[object] | None]:
@@ -75,14 +85,62 @@ def texts_and_ids(documents: Sequence[object]) -> tuple[list[object] | None, lis
     )
 
 
-def _getter(document: object) -> Callable[[str], object]:
-    if isinstance(document, (dict, Mapping)):  # the first is far quicker to test
-        return document.get
-    return lambda key: getattr(document, key, None)
+def other_ids(documents: Sequence[object]) -> Iterator[Sequence[object]]:
+    """Where each document has several ids: the list of their second ones, and so on."""
+    every = zip(*(_ids(_layers(each)) for each in documents), strict=False)
+    next(every, None)
+    return every
 
 
-def first_of(get: Callable[[str], object], keys: Sequence[str]) -> object:
+def scores_of(documents: Sequence[Any]) -> list[object] | None:
+    """None unless every document has one."""
+    scores = []
+    for each in documents:
+        found = [each[1]] if is_pair(each) else (first_of(get, SCORES) for get in _layers(each))
+        if (score := next((s for s in map(native, found) if _is_number(s)), None)) is None:
+            return None
+        scores.append(score)
+    return scores
+
+
+def first_of(get: Getter, keys: Sequence[str]) -> object:
     for key in keys:
         if (value := get(key)) is not None:
             return value
     return None
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float)
+
+
+def _layers(document: Any) -> list[Getter]:
+    """The places that may hold a document's text, id or score, the likeliest first."""
+    layers = [getter(document[0] if is_pair(document) else document)]
+    for key in WRAPPERS:
+        if (inner := layers[0](key)) is not None and not isinstance(inner, str):
+            layers.insert(0, getter(inner))
+    if (inner := first_of(layers[0], CONTAINERS)) is not None:
+        layers.append(getter(inner))
+    return layers + [
+        getter(inner) for get in layers if (inner := first_of(get, METADATA)) is not None
+    ]
+
+
+def _text(layers: list[Getter]) -> str | None:
+    for get in layers:
+        for key in TEXTS:
+            value = get(key)
+            if isinstance(value, str):
+                return value
+            # A number under `chunk` is its position.
+            if value is not None and not _is_number(value) and (text := text_of(value)):
+                return text
+    return None
+
+
+def _ids(layers: list[Getter]) -> Iterator[object]:
+    for keys in ((OWN_ID,), IDS):
+        for get in layers:
+            if (found := first_of(get, keys)) is not None:
+                yield as_id(found)

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from ragmeter.decode.forms import tidy
+from ragmeter.decode.forms import may_hold_a_list, tidy
 from ragmeter.decode.names import needs_renaming
 from ragmeter.model.event import DEFAULT_PIPELINE, Event, InvalidEventError, Position, Trace
 from ragmeter.model.fields import MAX_NAME, CheckedFields
@@ -20,18 +20,31 @@ FIRST_SECOND = 946_684_800  # 2000; before it are placeholders, such as Go's yea
 LAST_SECOND = 1e11  # a larger Unix time is in milli-, micro- or nanoseconds
 
 
-def check_fields(record: object) -> Any:
+def check_fields(record: object, streamed: bool = False) -> Any:
     """The record as `CheckedFields`, whichever form it came in."""
     if type(record) is dict and not needs_renaming(record):
         try:
-            return msgspec.convert(record, CheckedFields)
+            fields = msgspec.convert(record, CheckedFields)
         except ValueError:
             pass  # perhaps another form
+        else:
+            if not _needs_tidying(fields):
+                return fields
     try:
-        return msgspec.convert(tidy(record), CheckedFields)
+        return msgspec.convert(tidy(record, streamed), CheckedFields)
     except msgspec.ValidationError as error:
         reason = "too_large" if "of length <=" in str(error) else "wrong_type"
         raise InvalidEventError(reason, str(error)) from None
+
+
+def _needs_tidying(fields: Any) -> bool:
+    return (
+        may_hold_a_list(fields.retrieved_contexts)
+        or may_hold_a_list(fields.retrieved_context_ids)
+        or may_hold_a_list(fields.reference_contexts)
+        or may_hold_a_list(fields.reference_context_ids)
+        or not isinstance(fields.retrieved_scores, list | None)
+    )
 
 
 def to_event(
@@ -42,7 +55,7 @@ def to_event(
     lent_id: str | None = None,
 ) -> Event:
     """The last three are the envelope's, and are used where the record has none of its own."""
-    fields = check_fields(record)
+    fields = check_fields(record, source.topic is not None)
     texts, ids = fields.retrieved_contexts, fields.retrieved_context_ids
     if texts is None and ids is None:
         message = "an event needs a list of retrieved_contexts or retrieved_context_ids"

@@ -1,6 +1,6 @@
 """The ways in which one JSON value holds a whole table."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from ragmeter.decode.names import RETRIEVAL, field_of
@@ -8,24 +8,53 @@ from ragmeter.model.event import InvalidEventError
 
 # A row that names one of these is taken for an event.
 IDENTIFYING_FIELDS = RETRIEVAL | {"user_input"}
+MAX_DEPTH = 4
+
+Path = tuple[str, ...]
 
 
 def unfold(value: object, names: Collection[str]) -> Sequence[object]:
-    """The rows that the value holds, or else itself. `names` are the user's own for fields."""
-    if not isinstance(value, Mapping) or "specversion" in value:
-        return [value]
-    if columns := _identifying(value, names):
-        return _from_columns(value, columns) or [value]
-    match value:
-        case {"columns": list(header), "data": list(rows)}:  # pandas: orient="split"
-            header = list(map(str, header))
-            return [dict(zip(header, r, strict=False)) if isinstance(r, list) else r for r in rows]
-    if value and all(_identifying(row, names) for row in value.values()):  # keyed by row
-        return list(value.values())
-    # Under a key such as "data", "samples" or "goldens".
-    lists = (rows for rows in value.values() if isinstance(rows, list))
-    found = [row for rows in lists if any(_identifying(r, names) for r in rows) for row in rows]
-    return found or [value]
+    """The rows that the value holds, or else itself. `names` are the user's own for fields.
+
+    Several tables are several runs, so each one's key is the pipeline of rows that name none.
+    """
+    tables = dict(_tables(value, names, ()))
+    if len(tables) < 2:
+        return next(iter(tables.values()), [value])
+    shared = frozenset.intersection(*map(frozenset, tables))
+    return [
+        in_pipeline(row, "/".join(key for key in path if key not in shared) or path[-1])
+        for path, rows in tables.items()
+        for row in rows
+    ]
+
+
+def in_pipeline(row: object, name: str) -> object:
+    if isinstance(row, dict) and not any(field_of(k) == "pipeline" and v for k, v in row.items()):
+        return type(row)(row, pipeline=name)
+    return row
+
+
+def _tables(
+    value: object, names: Collection[str], path: Path
+) -> Iterator[tuple[Path, list[object]]]:
+    if isinstance(value, list) and any(_identifying(row, names) for row in value):
+        if path:
+            yield path, value
+    elif not isinstance(value, Mapping) or "specversion" in value or len(path) > MAX_DEPTH:
+        return
+    elif columns := _identifying(value, names):
+        if rows := _from_columns(value, columns):
+            yield path, rows
+    elif isinstance(header := value.get("columns"), list) and isinstance(value.get("data"), list):
+        header, data = list(map(str, header)), value["data"]  # pandas: orient="split"
+        yield path, [dict(zip(header, r, strict=False)) if isinstance(r, list) else r for r in data]
+    else:  # under keys such as "data" or "goldens", or else keyed by row
+        below = [each for k, v in value.items() for each in _tables(v, names, (*path, str(k)))]
+        if below:
+            yield from below
+        elif value and all(_identifying(row, names) for row in value.values()):
+            yield path, list(value.values())
 
 
 def _identifying(record: object, names: Collection[str]) -> list[str]:

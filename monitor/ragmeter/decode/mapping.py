@@ -11,7 +11,8 @@ from ragmeter.model.event import InvalidEventError
 
 
 class FieldMapping:
-    def __init__(self, paths: Mapping[str, str | None]) -> None:
+    def __init__(self, paths: Mapping[str, str | None], setting: str = "events.mapping") -> None:
+        self._setting = setting
         self._mapped = frozenset(paths)
         self._paths = {field: jmespath.compile(path) for field, path in paths.items() if path}
         self.keys = frozenset(key for path in self._paths.values() for key in _keys(path.parsed))
@@ -23,13 +24,13 @@ class FieldMapping:
             return record
         fields: dict[str, Any] = Row() if isinstance(record, Row) else {}
         for key, value in record.items():
-            if key not in self.keys and (field := field_of(key)) and field not in self._mapped:
+            if key not in self.keys and field_of(key) not in self._mapped:
                 fields[key] = value
         for field, path in self._paths.items():
             try:
                 fields[field] = path.search(record)
             except (ValueError, TypeError, ArithmeticError, RecursionError):
-                message = f"events.mapping.{field} met a value of the wrong type"
+                message = f"{self._setting}.{field} met a value of the wrong type"
                 raise InvalidEventError("wrong_type", message) from None
         return fields
 

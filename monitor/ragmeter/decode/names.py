@@ -7,12 +7,17 @@ from typing import Any
 
 from ragmeter.model.fields import FIELD_NAMES
 
+# These are read only if they hold documents, since strings there may be texts or file names.
+DOCUMENT_LISTS = ("retrieved_chunks", "retrieved_documents", "source_documents", "source_nodes")
 # Where a record has several names for one field, ours wins and then the first of these.
 OTHER_NAMES = {
     "user_input": ("question", "query", "input"),
-    "response": ("predicted_answer", "answer", "actual_output"),
+    "response": ("predicted_answer", "generated_answer", "answer", "actual_output"),
     "reference": ("ground_truth", "ground_truths", "expected_output", "expected_answer"),
-    "retrieved_contexts": ("contexts", "retrieval_context", "retrieved_context", "retrieved_texts"),
+    "retrieved_contexts": (
+        *("contexts", "retrieval_context", "retrieved_context", "retrieved_texts"),
+        *DOCUMENT_LISTS,
+    ),
     "reference_contexts": (
         "reference_context",
         "ground_truth_context",
@@ -37,6 +42,7 @@ MEANINGS = {
     for field in FIELD_NAMES
     for rank, name in enumerate((field, *OTHER_NAMES.get(field, ())), 1)
 }
+ONLY_DOCUMENTS = frozenset(map(folded, DOCUMENT_LISTS))
 OWN_NAMES = frozenset(FIELD_NAMES)
 
 

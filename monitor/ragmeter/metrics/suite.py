@@ -44,8 +44,8 @@ class Suite:
             if (metric.name in listed if listed else metric.use in uses)
         ]
         self.cheap = CheapScoring(settings, hooks, self.asked)
-        path = settings.scoring.golden_set
-        self.golden_file = GoldenFile(path, self.cheap) if path else None
+        path, mapping = settings.scoring.golden_set, settings.scoring.golden_mapping
+        self.golden_file = GoldenFile(path, mapping, self.cheap) if path else None
         self.sampled = [
             scorer(settings, hooks, metrics)
             for scorer in (registry.scorers() if sampled else ())

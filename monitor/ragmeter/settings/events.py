@@ -30,11 +30,11 @@ def _path(path: str) -> str:
 
 
 FieldName = Annotated[str, BeforeValidator(_field, json_schema_input_type=Literal[*FIELD_NAMES])]
-Path = Annotated[str, AfterValidator(_path)]
+FieldPaths = dict[FieldName, Annotated[str, AfterValidator(_path)] | None]
 
 
 class EventSettings(Section):
-    mapping: dict[FieldName, Path | None] = Field(default_factory=dict)
+    mapping: FieldPaths = Field(default_factory=dict)
     """For a field of an event, the JMESPath to it in your own JSON; null ignores the field."""
     trace_wait: Duration = 120
     """How long a retrieval in a trace waits for its answer."""

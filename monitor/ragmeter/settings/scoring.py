@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, WithJsonSchema
 
 from ragmeter.model.metric import Metric
 from ragmeter.settings.base import CommaSeparated, Fraction, Section, nearest
+from ragmeter.settings.events import FieldPaths
 
 
 def metric_named(name: str, metrics: Iterable[Metric]) -> Metric:
@@ -59,6 +60,8 @@ class ScoringSettings(Section):
     """A file of questions with references, for events that lack their own."""
     declining_patterns: list[re.Pattern[str]] | None = None
     """Regular expressions that tell an answer that declines, in place of the built-in ones."""
+    golden_mapping: FieldPaths = Field(default_factory=dict)
+    """As `events.mapping`, for the golden set."""
     similarity: SimilaritySettings = SimilaritySettings()
     thresholds: dict[MetricName, Thresholds] = Field(default_factory=dict)
     """`pass_mark` and `floor` by metric; null removes one."""

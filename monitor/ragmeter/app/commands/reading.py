@@ -12,6 +12,7 @@ from ragmeter.metrics.suite import Suite
 from ragmeter.model.event import Event, Refusal
 from ragmeter.settings.events import EventSettings
 from ragmeter.sources.files import read_events
+from ragmeter.sources.files.json_rows import Rows
 
 MAX_REFUSALS_SHOWN = 100
 
@@ -19,6 +20,7 @@ MAX_REFUSALS_SHOWN = 100
 class EventFile:
     def __init__(self, file: BinaryIO, settings: EventSettings) -> None:
         self.refused = 0
+        self.first_row: object = None
         self.messages = console(stderr=True)
         self._file = file
         self._settings = settings
@@ -31,7 +33,7 @@ class EventFile:
         ) as progress:
             size = os.fstat(file.fileno()).st_size if file.seekable() else None
             task = progress.add_task("scoring", total=size)
-            for item in read_events(file, name, self._settings):
+            for item in read_events(file, name, self._settings, self._keep_first):
                 if shown and size:
                     progress.update(task, completed=file.tell())
                 if not isinstance(item, Refusal):
@@ -40,6 +42,12 @@ class EventFile:
                 self.refused += 1
                 if self.refused <= MAX_REFUSALS_SHOWN:
                     self.say(f"{item.source}: {item.message}", "red")
+
+    def _keep_first(self, rows: Rows) -> Rows:
+        for row in rows:
+            if self.first_row is None and not isinstance(row, Refusal):
+                self.first_row = row[1]
+            yield row
 
     def say(self, text: str, style: str | None = None) -> None:
         self.messages.print(plain(text), style=style, soft_wrap=True)

@@ -11,6 +11,7 @@ import msgspec
 
 from ragmeter.app.commands.gate import Gate
 from ragmeter.app.commands.reading import EventFile
+from ragmeter.app.terminal.caveats import Caveats
 from ragmeter.app.terminal.summary import Summary
 from ragmeter.app.terminal.text import console
 from ragmeter.metrics import registry
@@ -22,7 +23,7 @@ def score(
     settings: Settings, file: BinaryIO, output: str | None, fail_under: tuple[str, ...]
 ) -> int:
     """Returns the exit status."""
-    gate = Gate(fail_under)
+    gate, caveats = Gate(fail_under), Caveats()
     suite, source, summary = Suite(settings), EventFile(file, settings.events), Summary()
     if output and Path(output).is_file():
         inputs: list[int | Path] = [file.fileno(), *filter(None, [settings.scoring.golden_set])]
@@ -32,6 +33,7 @@ def score(
         for event, result in suite.results(source.events(not (sink and sink.isatty()))):
             summary.add(result)
             gate.add(event, result)
+            caveats.add(event)
             if sink:
                 sink.write(msgspec.json.encode(result) + b"\n")
     # The table is the data, unless the results take its place.
@@ -40,6 +42,8 @@ def score(
         tables.print(part)
     scored = summary.events - summary.unscorable
     source.say(f"{scored:,} scored, {summary.unscorable:,} unscorable, {source.refused:,} refused")
+    for caveat in caveats.sentences(source.first_row):
+        source.say(caveat, "yellow")
     source.say_cost(suite, summary.events)
     faults = list(gate.shortfalls(summary))
     if not scored:

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import sqlite3
+from collections.abc import Mapping
 from pathlib import Path
 
+from ragmeter.decode.mapping import FieldMapping
 from ragmeter.metrics.cheap import CheapScoring
 from ragmeter.metrics.golden.questions import GoldenSet
 from ragmeter.model.fields import MAX_RECORD_BYTES
@@ -23,7 +25,10 @@ class GoldenFile:
     file with any bad row leaves the earlier set in use. `faults` says what is wrong with it.
     """
 
-    def __init__(self, path: Path, scoring: CheapScoring) -> None:
+    def __init__(
+        self, path: Path, mapping: Mapping[str, str | None], scoring: CheapScoring
+    ) -> None:
+        self._mapping = FieldMapping(mapping, "scoring.golden_mapping") if mapping else None
         self._path = path
         self._scoring = scoring
         self._version = self._current_version()
@@ -45,7 +50,9 @@ class GoldenFile:
     def _read(self) -> tuple[GoldenSet, list[str]]:
         try:
             with self._path.open("rb") as file:
-                golden_set = GoldenSet(read_rows(file, str(self._path), limit=MAX_RECORD_BYTES))
+                names = self._mapping.keys if self._mapping else ()
+                rows = read_rows(file, str(self._path), names, MAX_RECORD_BYTES)
+                golden_set = GoldenSet(rows, self._mapping)
         except OSError as error:
             return GoldenSet(), [f"{self._path}: {error.strerror}"]
         except sqlite3.Error as error:

@@ -2,7 +2,11 @@
 
 import gzip
 import io
-from typing import Any, BinaryIO
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, BinaryIO
 
 from ragmeter.model.event import InvalidEventError
 
@@ -64,6 +68,14 @@ class Content(io.BufferedReader):
             raw = _Peeked(unpacked, ANY_RATIO_BYTES + 1, raw)  # a bomb shows before it is parsed
         super().__init__(raw, BLOCK)
         self.head = raw.head[:HEAD_BYTES]
+
+    @contextmanager
+    def seekable_copy(self) -> Iterator[IO[bytes]]:
+        """For a format that is read from its end."""
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(self, copy)
+            copy.flush()
+            yield copy
 
     def text(self) -> tuple[str, io.TextIOWrapper]:
         """The beginning, and the whole. Bytes that are no text become lone surrogates."""

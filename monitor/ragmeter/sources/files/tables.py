@@ -7,12 +7,14 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import TextIO
 
+from ragmeter.decode.advice import is_name, listed
 from ragmeter.decode.forms import Row
 from ragmeter.decode.json_text import too_large
 from ragmeter.decode.layouts import IDENTIFYING_FIELDS
 from ragmeter.decode.names import field_of
 from ragmeter.model.event import InvalidEventError, Position, Refusal
 from ragmeter.model.fields import MAX_FILE_ROW_BYTES
+from ragmeter.sources.files import chunk_rows
 from ragmeter.sources.files.json_rows import Rows
 
 Cells = list[str] | InvalidEventError
@@ -20,13 +22,20 @@ Cells = list[str] | InvalidEventError
 SEPARATORS = ",;\t|"
 HEADER_ROWS = 50
 MAX_HEADER = 100_000
+SPAN_COLUMNS = frozenset({"context.span_id", "context.trace_id"})  # of Phoenix's table
 NO_HEADER = f"none of its first {HEADER_ROWS} rows names a column such as user_input"
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_ROW_BYTES))
 
 
-class NoHeaderError(InvalidEventError):
-    pass
+def no_header(head: str) -> str:
+    """Why a text is no table, with the names in its first line if they may be a header."""
+    line = head.lstrip()[:MAX_HEADER].partition("\n")[0]
+    columns = [cell.strip('" ') for cell in line.split(max(SEPARATORS, key=line.count))]
+    if len(columns) < 2 or not all(is_name(column) for column in columns if column):
+        return NO_HEADER
+    example = "such as events.mapping.user_input=COLUMN, or scoring.golden_mapping for a golden set"
+    return f"{NO_HEADER}; it begins with {listed(columns)}; name yours with a setting {example}"
 
 
 def separator(head: str, names: Collection[str]) -> str | None:
@@ -96,6 +105,10 @@ def rows(table: Iterable[Cells], name: str, names: Collection[str]) -> Rows:
             yield source, Row(zip(header, cells, strict=False))
 
 
+def has_header(table: Iterable[Cells], names: Collection[str]) -> bool:
+    return any(isinstance(row, list) and _known(row, names) for row in islice(table, HEADER_ROWS))
+
+
 def _header(
     numbered: Iterator[tuple[int, Cells]], names: Collection[str]
 ) -> tuple[int, list[str], list[tuple[int, Cells]]]:
@@ -108,7 +121,7 @@ def _header(
             seen.append((number, cells))
     if seen and isinstance(first := seen[0][1], list):
         return seen[0][0], list(map(_key, first)), seen[1:]
-    raise NoHeaderError("bad_file", f"the table has no header: {NO_HEADER}")
+    raise InvalidEventError("bad_file", f"the table has no header: {NO_HEADER}")
 
 
 def _key(cell: str) -> str:
@@ -119,6 +132,7 @@ def _known(cells: list[str], names: Collection[str]) -> int:
     """How many fields the cells name, if they name a question or a retrieval at all."""
     keys = set(map(_key, cells))
     fields, own = set(map(field_of, keys)) - {None}, keys.intersection(names)
+    own |= keys & SPAN_COLUMNS | chunk_rows.columns_in(keys)
     return len(fields | own) if own or fields & IDENTIFYING_FIELDS else 0
 
 

@@ -1,11 +1,9 @@
 """The rows of an xlsx workbook: those of every visible sheet that has a header."""
 
-import shutil
-import tempfile
 import warnings
 import zipfile
 from collections.abc import Collection, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import islice
 from typing import IO, Any
 
@@ -13,7 +11,8 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from ragmeter.decode.documents import whole
-from ragmeter.model.event import InvalidEventError
+from ragmeter.decode.layouts import in_pipeline
+from ragmeter.model.event import InvalidEventError, Refusal
 from ragmeter.sources.files import tables
 from ragmeter.sources.files.json_rows import Rows
 from ragmeter.sources.files.streams import Content, check_ratio
@@ -27,23 +26,25 @@ warnings.filterwarnings("ignore", module="openpyxl")
 
 
 def rows(content: Content, name: str, names: Collection[str]) -> Rows:
-    found = False
-    with tempfile.TemporaryFile() as copy:  # a zip is read from its end
-        shutil.copyfileobj(content, copy)
+    with content.seekable_copy() as copy:
         try:
             _check_size(copy, content.limit)
             with closing(openpyxl.load_workbook(copy, read_only=True, data_only=True)) as book:
-                for sheet in (s for s in book.worksheets if s.sheet_state == "visible"):
-                    place = f"{name}[{sheet.title}]" if found else name
-                    with suppress(tables.NoHeaderError):
-                        yield from tables.rows(_cells(sheet), place, names)
-                        found = True
+                visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+                sheets = [sheet for sheet in visible if tables.has_header(_cells(sheet), names)]
+                for number, sheet in enumerate(sheets):
+                    place = f"{name}[{sheet.title}]" if number else name
+                    for row in tables.rows(_cells(sheet), place, names):
+                        if len(sheets) == 1 or isinstance(row, Refusal):
+                            yield row
+                        else:
+                            yield row[0], in_pipeline(row[1], sheet.title)
         except InvalidEventError:
             raise
         except Exception:  # a damaged workbook raises nearly anything
             message = "the file is a zip archive, but not a readable xlsx workbook"
             raise InvalidEventError("bad_file", message) from None
-    if not found:
+    if not sheets:
         raise InvalidEventError("bad_file", f"no sheet has a header: {tables.NO_HEADER}")
 
 
