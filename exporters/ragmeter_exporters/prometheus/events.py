@@ -3,22 +3,32 @@
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 from ragmeter.model.event import Refusal
 from ragmeter.model.metric import Metric
 from ragmeter.model.observation import OTHER, Observation, Sample
-from ragmeter.model.result import Result
 from ragmeter.model.sink import Sink
 from ragmeter.model.slots import ESTABLISHED
 from ragmeter.settings import Settings
-from ragmeter_exporters.prometheus.by_label import LabelSeries
+from ragmeter_exporters.prometheus.by_label import LabelSeries, Segment
 from ragmeter_exporters.prometheus.families import Histogram, Scrape
+from ragmeter_exporters.prometheus.repeats import COPY, Copies, Weights
 from ragmeter_exporters.prometheus.scores import MethodOf, PipelineSeries
 
 AGE_EDGES = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600, 21600)
-# The cheap score that sharpens the estimate of a sampled metric.
-PREDICTOR = "overlap_context_utilization"
+# The events a second whose shape is always measured, shared among the pipelines.
+SHAPES_PER_SECOND = 200
+
+
+@dataclass(slots=True)
+class Counted:
+    """What is kept of an event until its samples have finished."""
+
+    weights: Weights
+    segments: Sequence[Segment]
+    sample_weights: dict[str, float] = field(default_factory=dict)
 
 
 class EventSeries(Sink):
@@ -41,6 +51,8 @@ class EventSeries(Sink):
         self._refusals = Counter[str]()
         self._age = Histogram(AGE_EDGES)
         self._overflow = 0
+        self._copies = Copies()
+        self._pending: dict[int, Counted] = {}
 
     def add(self, observations: Sequence[Observation], refusals: Sequence[Refusal]) -> None:
         self._refusals.update(refusal.reason for refusal in refusals)
@@ -53,10 +65,16 @@ class EventSeries(Sink):
         pipeline = self._named(observation.pipeline)
         pipeline.sampled[sample.scorer][sample.outcome] += 1
         pipeline.skips.update(sample.result.skipped.items())
-        predictor = observation.result.scores.get(PREDICTOR)
-        for metric, score in sample.result.scores.items():
-            pipeline[metric].add_judged(score, predictor, sample.weight)
-        self._add_by_label(observation, sample.result, sample.weight, time.time())
+        counted = self._pending[id(observation)]
+        for name, score in sample.result.scores.items():
+            pipeline[name].add(score, sample.weight)
+            pipeline[name].last_chance = 1 / sample.weight
+            counted.sample_weights[name] = sample.weight
+        for segment in counted.segments:
+            segment.add_means(sample.result, sample.weight)
+
+    def add_finished(self, observation: Observation) -> None:
+        self._finish(observation, self._pending.pop(id(observation)))
 
     def forget(self, pipeline: str) -> None:
         for label in self._labels:
@@ -89,7 +107,9 @@ class EventSeries(Sink):
         event, result = observation.event, observation.result
         pipeline = self._named(observation.pipeline)
         self._overflow += observation.pipeline == OTHER
-        pipeline.events["scored" if result.scores or observation.eligible else "unscorable"] += 1
+        if result.kind != "feedback":  # which is about an event that was counted before
+            scored = result.scores or observation.eligible
+            pipeline.events["scored" if scored else "unscorable"] += 1
         for skip in result.skipped.items():
             pipeline.skips[skip] += 1
         self._age.observe(observation.age)
@@ -98,23 +118,62 @@ class EventSeries(Sink):
             return
         pipeline.empty += event.retrieved_nothing
         pipeline.golden += event.golden
+        weights = COPY if self._copies.is_copy(event) else pipeline.repeats.weigh(event)
         for name, score in result.scores.items():
-            pipeline[name].add_scored(score)
+            series = pipeline[name]
+            series.add(score, 1)
+            series.cheap.add(score, weights.of(series.metric))
+        allowance = SHAPES_PER_SECOND // len(self._pipelines)
+        pipeline.shape.add(event, weights.overall, int(now), allowance)
+        if result.declined is not None:
+            pipeline.shape.add_answer(result.declined, weights.overall)
+        segments = self._segments(observation, now) if event.labels else ()
+        if observation.pending:
+            self._pending[id(observation)] = Counted(weights, segments)
+        elif observation.eligible or segments:
+            self._finish(observation, Counted(weights, segments))
+
+    def _segments(self, observation: Observation, now: float) -> list[Segment]:
+        segments = [
+            series.use(observation.pipeline, value, now)
+            for series in self._labels
+            if (value := observation.event.label(series.label))
+        ]
+        for segment in segments:
+            segment.add_means(observation.result, 1)
+        return segments
+
+    def _finish(self, observation: Observation, counted: Counted) -> None:
+        """Adds what needs all of an event's scores, since one sampled score may predict another."""
+        pipeline, scores = self._named(observation.pipeline), observation.result.scores
         for metric in observation.eligible:
-            pipeline[metric.name].add_eligible(
-                result.scores.get(PREDICTOR), event.retrieved_nothing
-            )
-        if event.labels:
-            self._add_by_label(observation, result, 1, now)
+            series, times = pipeline[metric.name], counted.weights.of(metric)
+            if not observation.event.retrieved_nothing:
+                series.sampled.add(scores, counted.sample_weights.get(metric.name), times)
+                continue
+            series.add_empty(times)
+            for segment in counted.segments:
+                if metric.name in segment.means:  # or zeros would be all that it has
+                    segment.means[metric.name].add(0)
+                    # A segment's sums hold the sample unweighted, so this weighs as if sampled.
+                    segment.distinct[metric.name, series.method].add(0, times * series.last_chance)
+        if counted.segments:
+            self._add_to_segments(pipeline, observation, counted)
+
+    def _add_to_segments(
+        self, pipeline: PipelineSeries, observation: Observation, counted: Counted
+    ) -> None:
+        scores = observation.result.scores
+        # A new generator for one tenant is no fault of retrieval.
+        asked = any(pipeline[name].metric.side == "question" for name in scores)
+        for name, score in scores.items():
+            series = pipeline[name]
+            if not asked or series.metric.side in ("reference", "question"):
+                times = counted.weights.of(series.metric)
+                for segment in counted.segments:
+                    segment.distinct[name, series.method].add(score.value, times)
 
     def _named(self, name: str) -> PipelineSeries:
         if (pipeline := self._pipelines.get(name)) is None:
             pipeline = self._pipelines[name] = self._new_pipeline(name)
         return pipeline
-
-    def _add_by_label(
-        self, observation: Observation, result: Result, weight: float, now: float
-    ) -> None:
-        for series in self._labels:
-            if value := observation.event.label(series.label):
-                series.add(observation.pipeline, value, result, weight, now)

@@ -8,33 +8,37 @@ from dataclasses import dataclass
 
 @dataclass(slots=True)
 class ScoreSums:
-    """For a score y that every event gets. Each field is exported under its name as `term`."""
+    """For a score y that every event gets. Each field is exported under its name as `term`.
 
-    n: int = 0
+    `times` is how many events this one counts as, which is less than 1 for a repeat.
+    """
+
+    n: float = 0
     y: float = 0.0
     yy: float = 0.0
 
-    def add(self, y: float) -> None:
-        self.n += 1
-        self.y += y
-        self.yy += y * y
+    def add(self, y: float, times: float = 1) -> None:
+        part = times * y
+        self.n += times
+        self.y += part
+        self.yy += part * y
 
 
 @dataclass(slots=True)
 class JudgedSums:
-    """For the judge's score y on a sample with weights w, and the overlap score f on all events.
+    """For a sampled score y with weights w, and a guess f at that score for all events.
 
-    A term's name spells the product that it sums. An event without an overlap score has f = 0 in
-    both groups, which keeps the combined estimate unbiased.
+    A term's name spells the product that it sums. An event without a guess has f = 0 in both
+    groups, which keeps the combined estimate unbiased.
     """
 
     # Over every event that could have been sampled.
-    eligible: int = 0
+    eligible: float = 0
     f: float = 0.0
-    # Those of them that retrieved nothing. They score 0, and are never sampled.
-    empty: int = 0
-    # Over the judged events.
-    n: int = 0
+    # Those of them that retrieved nothing. They score 0, are never sampled, and have no guess.
+    empty: float = 0
+    # Over the sampled events.
+    n: float = 0
     w: float = 0.0
     wy: float = 0.0
     wf: float = 0.0
@@ -43,18 +47,19 @@ class JudgedSums:
     wff: float = 0.0
     ww: float = 0.0
 
-    def add_eligible(self, f: float, empty: bool = False) -> None:
-        self.eligible += 1
-        self.empty += empty
-        self.f += f
+    def add_eligible(self, f: float, empty: bool = False, times: float = 1) -> None:
+        self.eligible += times
+        self.empty += times * empty
+        self.f += times * f
 
-    def add_judged(self, y: float, f: float, w: float) -> None:
-        wy, wf = w * y, w * f
-        self.n += 1
-        self.w += w
+    def add_judged(self, y: float, f: float, w: float, times: float = 1) -> None:
+        weight = times * w
+        wy, wf = weight * y, weight * f
+        self.n += times
+        self.w += weight
         self.wy += wy
         self.wf += wf
         self.wyy += wy * y
         self.wyf += wy * f
         self.wff += wf * f
-        self.ww += w * w
+        self.ww += weight * w
