@@ -1,15 +1,18 @@
-"""Evaluates the shipped rules in Prometheus, on counters simulated from real mtrag scores.
+"""Evaluates the shipped rules in Prometheus, on the sums that the monitor keeps for scored events.
 
-All the parts take about 90 minutes of CPU time, and false-alerts 60 of those.
+It needs `ragmeter fetch-model`. The variable WORLD chooses the world of make_incident.py.
 """
 
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import click
 
-from benchmarks.alerts import cost, delay, false_alerts, regressions
+from benchmarks.alerts import after_a_week, cost, delay, false_alerts, faults, regressions
 
 PARTS = {
+    "faults": faults.CASES,
+    "repeats": faults.REPEAT_CASES,
+    "after-a-week": after_a_week.CASES,
     "delay": delay.CASES,
     "regressions": regressions.CASES,
     "false-alerts": false_alerts.CASES,

@@ -19,22 +19,28 @@ import psutil
 
 from ragmeter.rules.options import DAY, HOUR
 from ragmeter_exporters.prometheus.sums import JudgedSums, ScoreSums
+from tests.metric_names import ID_PRECISION, STRING_AP
 from tests.rules.promtool import GENERATED, selector
+from tests.rules.series import LEXICAL, RERANKER
 from tests.rules.simulation import JUDGED, LABELLED, MEASURES, OVERLAP
 from tests.servers.prometheus import Prometheus, tool
 
 PIPELINES = [f"p{number}" for number in range(50)]
-CHEAP = [
-    LABELLED,
-    OVERLAP,
-    "id_based_context_precision",
-    "non_llm_context_precision_with_reference",
-]
-SETTLE_MINUTES, MEASURE_MINUTES = 5, 5
+METRICS = [LABELLED, OVERLAP, ID_PRECISION, STRING_AP, LEXICAL, RERANKER, JUDGED]
+SHAPES = ["duplicate_share", "dominant_chunk_share", "chunk_count", "chunk_length", "top_score"]
+# 200 pairs of pipeline and value, which is the default cap.
+TENANTS = "abcd"
+SETTLE_MINUTES, MEASURE_MINUTES = 6, 4
+# The names of a family's recorded sums and of its steps.
+RECORDED = {
+    "distinct": ("ragmeter:sums", "ragmeter:drift"),
+    "shape": ("ragmeter:shape_sums", "ragmeter:shape"),
+    "segment": ("ragmeter:segment_sums", "ragmeter:segment"),
+}
 
 
 def sums_a_minute():
-    """For each series of sums: its counter's name, its labels and its increase."""
+    """For each series of sums: its family, its labels and its increase."""
     cheap, judged = ScoreSums(), JudgedSums()
     for number in range(600):
         y = random.random()
@@ -42,30 +48,47 @@ def sums_a_minute():
         judged.add_eligible(y * y)
         if number < 10:
             judged.add_judged(y, y * y, 60)
-    for pipeline, metric, measure in product(PIPELINES, [*CHEAP, JUDGED], MEASURES):
-        kind, sums = ("judged", judged) if metric == JUDGED else ("score", cheap)
-        labels = {"pipeline": pipeline, "metric": metric, "measure": measure, "method": "first"}
-        for term, value in asdict(sums).items():
-            yield f"ragmeter_{kind}_sums_total", labels | {"term": term}, value
+    cheap, judged = asdict(cheap), asdict(judged)
+    reranked = {term: value for term, value in judged.items() if "f" not in term}
+    series = [("shape", {"measure": measure}, cheap) for measure in [*SHAPES, "declined_share"]]
+    for metric, measure in product(METRICS, MEASURES):
+        sampled = {JUDGED: judged, RERANKER: reranked}.get(metric)
+        for family in "distinct", "judged" if sampled else "score":
+            series.append((family, {"metric": metric, "measure": measure}, sampled or cheap))
+    for metric, tenant in product([LEXICAL, RERANKER], TENANTS):
+        series.append(("segment", {"metric": metric, "label": "tenant", "value": tenant}, cheap))
+    for pipeline, (family, labels, terms) in product(PIPELINES, series):
+        for term, value in terms.items():
+            yield family, labels | {"pipeline": pipeline, "method": "first", "term": term}, value
 
 
 def history(sums):
     """(name, labels, value, minutes of past, minutes between samples)"""
-    for _, labels, value in sums:
-        yield "ragmeter:sums:per_minute", labels, value, 6 * HOUR, 1
+    for family, labels, value in sums:
+        if family not in RECORDED:
+            continue
+        name, step = RECORDED[family]
+        yield f"{name}:per_minute", labels, value, 6 * HOUR, 1
         # Each slice is followed by a staleness marker, for which a second sample stands in.
-        yield "ragmeter:sums:healthy", labels, 7.5 * value, 7 * DAY + 12 * HOUR, 7.5
-        yield "ragmeter:sums:window", labels | {"window": "baseline"}, value, 2 * HOUR, 1
-        if labels["term"] == "n":
-            score = {name: text for name, text in labels.items() if name != "term"}
-            yield "ragmeter:sums:healthy", score | {"term": "seconds"}, 450, 7 * DAY, 7.5
-            yield "ragmeter:drift:state", score, 0, 7 * HOUR, 1
-            yield "ragmeter:score:count", score | {"window": "5m"}, 5 * value, DAY, 1
+        yield f"{name}:healthy", labels, 7.5 * value, 7 * DAY + 12 * HOUR, 7.5
+        yield f"{name}:window", labels | {"window": "baseline"}, value, 2 * HOUR, 1
+        if labels["term"] != "n":
+            continue
+        own = {key: text for key, text in labels.items() if key != "term"}
+        yield f"{name}:healthy", own | {"term": "seconds"}, 450, 7 * DAY, 7.5
+        yield f"{step}:state", own | ({"against": "past"} if family == "segment" else {}), 0, 420, 1
+        for term in ["rises", "falls", "weight", *["squares", "minutes"] * (family == "distinct")]:
+            yield f"{step}:noise", own | {"term": term}, 0.01 if "l" in term else 1000, 2 * HOUR, 1
+        if family != "shape":
+            yield f"{step}:frozen", own, 0, 2 * HOUR, 1
+        if family != "segment":
+            in_use = "ragmeter:shape:mean" if family == "shape" else "ragmeter:score:count"
+            yield in_use, own | {"window": "5m"}, 5 * value, DAY, 1
     for pipeline, (kind, value) in product(PIPELINES, {"timely": 9000, "empty": 90}.items()):
         yield "ragmeter:events:healthy", {"pipeline": pipeline, "kind": kind}, value, 7 * DAY, 1
     for pipeline, kind in product(PIPELINES, ["read", "timely"]):
         yield "ragmeter:events:recent", {"pipeline": pipeline, "kind": kind}, 9000, 7 * DAY, 1
-    for pipeline, metric in product(PIPELINES, [*CHEAP, JUDGED]):
+    for pipeline, metric in product(PIPELINES, METRICS):
         labels = {"pipeline": pipeline, "metric": metric}
         yield "ragmeter:metric_share:healthy", labels, 1, 7 * DAY, 1
 
@@ -121,7 +144,8 @@ def measure():
     }
     with tempfile.TemporaryDirectory() as name:
         backfill(Path(name), sums)
-        replicas = [serve(sums + events) for _ in range(2)]
+        counters = [(f"ragmeter_{family}_sums_total", *rest) for family, *rest in sums] + events
+        replicas = [serve(counters) for _ in range(2)]
         with Prometheus(Path(name), replicas, config) as prometheus:
             process = psutil.Process(prometheus.process.pid)
             time.sleep(60 * SETTLE_MINUTES)

@@ -1,91 +1,65 @@
-"""Time to alert, beside a fixed threshold on the hourly mean of the verdicts."""
+"""Time to page when real misses become more frequent, beside a threshold on a judge's mean."""
 
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
-from benchmarks.alerts.scenes import DRIFT, HEALTHY, crossings, daily_swing, small_service, spells
+from benchmarks.alerts.faults import firings
+from benchmarks.alerts.pools import exported, notation, scored_answers
+from benchmarks.alerts.scenes import crossings, labelled_precision
 from ragmeter.rules.options import DAY, HOUR
-from tests.rules.simulation import JUDGED, LABELLED, OVERLAP, Traffic, mtrag
 
-HISTORY = 2 * DAY
+DROP, RATE, VERDICTS = 0.09, 600, 10
+DROPS, WATCHED = 7, 40
 TUNING_MONTHS = 60
 
 
-def tuned_threshold(verdicts, swing):
-    """The highest threshold with one false alert in 30 days, found in numpy.
-
-    In its favour, an hour with under half the usual verdicts is not tested.
-    """
-    minutes = TUNING_MONTHS * 30 * DAY
-    rate = verdicts(minutes)
-    others = daily_swing(minutes) if swing else ()
-    traffic = Traffic(mtrag(HEALTHY), minutes, others, rate, np.inf, metrics=[LABELLED])
-    [(_, _, totals)] = traffic.increments(np.random.default_rng(0))
-    sums = totals[LABELLED, "score"]
-    total, count = (np.convolve(sums[term], np.ones(HOUR), "valid") for term in "yn")
-    means = np.where(count >= np.max(rate) * HOUR / 2, total / np.maximum(count, 1), 1)
-
-    candidates = np.arange(0.6, 0.2, -0.001)
-    return next(limit for limit in candidates if crossings(means < limit) <= TUNING_MONTHS)
+def draw(rng, size, drop):
+    """Rows of answered.jsonl, with enough extra misses to lower the labels' AP by `drop`."""
+    truth = labelled_precision()
+    misses = rng.choice(np.flatnonzero(truth == 0), size)
+    return np.where(rng.random(size) < drop / truth.mean(), misses, rng.choice(len(truth), size))
 
 
-def hourly_mean_below(threshold, verdicts_a_minute):
-    def total(term):
-        sums = f'ragmeter_judged_sums_total{{measure="score", term="{term}"}}'
-        return f"sum by (pipeline) (increase({sums}[1h]))"
+def threshold_delay(rng):
+    """The judge repeats the labels. The threshold is the highest with one false alert a month."""
 
-    enough = f"{total('n')} >= {verdicts_a_minute * HOUR / 2}"
-    return f"{total('wy')} / {total('w')} < {threshold:.3f} and {enough}"
+    def hourly_means(*phases):
+        verdicts = [labelled_precision()[draw(rng, (m, VERDICTS), drop)] for m, drop in phases]
+        return np.convolve(np.concatenate(verdicts).mean(axis=1), np.ones(HOUR) / HOUR, "valid")
 
-
-def median_delay(spells, onsets, lasts):
-    firsts = np.array([first for first, _ in spells] + [np.inf])
-    # The first degraded events come half a minute before the minute that holds them.
-    delays = firsts[np.searchsorted(firsts, onsets)] - onsets + 0.5
-    return np.median(np.where(delays <= lasts, delays, np.inf))
+    healthy = hourly_means((TUNING_MONTHS * 30 * DAY, 0))
+    limit = next(x for x in np.arange(0.6, 0.2, -0.001) if crossings(healthy < x) <= TUNING_MONTHS)
+    delays = [np.argmax(hourly_means((HOUR, 0), (DAY, DROP)) < limit) for _ in range(200)]
+    return f"hourly mean of verdicts below {limit:.3f}: median {np.median(delays):g}"
 
 
-def measure(small, noise, onsets, lasts):
-    minutes = onsets[-1] + lasts + 1
-    degraded = np.zeros(minutes)
-    for onset in onsets:
-        degraded[onset : onset + lasts] = 1
-    rates = small_service(minutes) if small else {"events": 600, "verdicts": 10}
-    healthy, worse = mtrag(HEALTHY), mtrag(noise)
-    traffic = Traffic(healthy, minutes, [(worse, degraded)], metrics=[JUDGED, OVERLAP], **rates)
+def page_delay(rng, unique):
+    pool, series = scored_answers(), {}
 
-    def verdicts(minutes):
-        return np.minimum(small_service(minutes)["events"], 1) if small else 10
+    def minute(drop):
+        for row in draw(rng, RATE, drop):
+            event, *results = pool[row]
+            number = int(rng.integers(10**12))
+            question = f"{event.user_input} #{number}" if unique else event.user_input
+            yield replace(event, event_id=number, user_input=question), *results
 
-    rivals = {"judged metric alone": f'ragmeter:drift:state{{metric="{JUDGED}"}} > 0'}
-    for name, swing in {"swinging": True, "steady": False}.items():
-        limit = tuned_threshold(verdicts, swing)
-        expr = hourly_mean_below(limit, rates["verdicts"])
-        rivals[f"hourly mean < {limit:.3f}, tuned on {name} traffic"] = expr
-    delays = {
-        name: median_delay(found, onsets, lasts)
-        for name, found in spells(traffic, 1, rivals).items()
-    }
-    peer = [*delays.values()][2]
-    lines = [
-        f"  {'shipped alert' if name == DRIFT else name}: "
-        + (f"{delay:g} min" if delay < np.inf else f"over {lasts} min")
-        + (f", {delay / peer:.2f} of the first threshold's" if max(delay, peer) < np.inf else "")
-        for name, delay in delays.items()
-    ]
-    size = "small service" if small else "600 events and 10 verdicts a minute"
-    title = f"{size}, drop of {healthy.mean - worse.mean:.3f}, median of {len(onsets)} drops"
-    return "\n".join([title, *lines])
-
-
-def on_days(days, *hours):
-    return np.array([HISTORY + day * DAY + hour * HOUR for day in range(days) for hour in hours])
+    for run in range(DROPS):
+        course = map(minute, [0] * HOUR + [DROP] * WATCHED)
+        series |= notation(exported(course, str(run)), HOUR + WATCHED)
+    found = firings(series, HOUR + WATCHED + 1, ["scores", "drift", "alerts"])
+    pages = [(at - HOUR - 0.5, run) for at, run, alert in found if alert == "PrecisionDrift"]
+    delays = sorted(
+        min((d for d, r in pages if r == str(run)), default=np.inf) for run in range(DROPS)
+    )
+    others = sorted({alert for *_, alert in found} - {"PrecisionDrift"})
+    questions = "each question new" if unique else "777 questions that repeat"
+    return f"{questions}: pages after {delays}, median {np.median(delays):g}; also {others}"
 
 
 CASES = [
-    partial(measure, False, 0.2, on_days(6, *range(0, 24, 3)), lasts=80),
-    partial(measure, False, 0.5, on_days(2, *range(0, 24, 2)), lasts=30),
-    partial(measure, True, 0.2, on_days(11, 9), lasts=6 * HOUR),
-    partial(measure, True, 0.5, on_days(5, 9, 14, 19), lasts=90),
+    partial(page_delay, np.random.default_rng(1), unique=True),
+    partial(page_delay, np.random.default_rng(2), unique=False),
+    partial(threshold_delay, np.random.default_rng(3)),
 ]

@@ -4,13 +4,31 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.alerts.scenes import DRIFT, HEALTHY, lowered_by, small_service, spells
+from benchmarks.alerts.scenes import judged_answers
 from ragmeter.rules.options import DAY, HOUR
-from tests.rules.simulation import Pool, Process, Traffic, mtrag, mtrag_verdicts
+from tests.rules.promtool import episodes, shipped
+from tests.rules.simulation import SCRAPES, Pool, Process, Traffic, all_series
+
+DRIFT = "RagmeterPrecisionDrift"
+
+
+def lowered_by(drop):
+    """The share of further misses that lowers the healthy mean by `drop`, minute by minute."""
+    healthy = judged_answers()
+    # As many as there are events, since pools are of one size.
+    rows = np.resize(np.flatnonzero(healthy.y["score"] == 0), len(healthy.y["score"]))
+    misses = Pool(*({name: each[rows] for name, each in x.items()} for x in (healthy.y, healthy.f)))
+    return [(misses, drop / healthy.mean)]
+
+
+def small_service(minutes):
+    """Open from 07:00 to 23:00."""
+    return {"events": np.where(np.arange(minutes) % DAY >= 7 * HOUR, 180, 0), "verdicts": 1}
 
 
 def outcome(title, traffic, onset):
-    found = spells(traffic, 1)[DRIFT]
+    rules, series = shipped("scores", "drift", "alerts", alerts=[DRIFT]), all_series({"p": traffic})
+    found = episodes(rules, series, traffic.minutes - 1, **SCRAPES)[DRIFT, "p"]
     hours = [
         f"from {(first - onset) / HOUR:.1f} h to "
         + ("the end" if last == traffic.minutes - 1 else f"{(last - onset) / HOUR:.1f} h")
@@ -23,7 +41,7 @@ def outcome(title, traffic, onset):
 def slide(days):
     since = np.arange(-days * DAY, 3 * DAY)
     traffic = Traffic(
-        mtrag(HEALTHY), len(since), lowered_by(0.1 * np.maximum(since, 0) / (3 * DAY))
+        judged_answers(), len(since), lowered_by(0.1 * np.maximum(since, 0) / (3 * DAY))
     )
     return outcome(f"slide of 0.1 over 3 days, {days} d of history", traffic, days * DAY)
 
@@ -31,17 +49,16 @@ def slide(days):
 def lasting_drop(days, small=False):
     since = np.arange(-days * DAY, 4 * DAY + 12 * HOUR)
     rates = small_service(len(since)) if small else {}
-    traffic = Traffic(mtrag(HEALTHY), len(since), lowered_by(0.1 * (since >= 0)), **rates)
+    traffic = Traffic(judged_answers(), len(since), lowered_by(0.1 * (since >= 0)), **rates)
     title = f"lasting drop of 0.1, {days} d of history" + ", small service" * small
     return outcome(title, traffic, days * DAY)
 
 
 def loss_of_half():
-    """Each event keeps only its first relevant chunk, so AP does not fall."""
-    labels, overlaps = map(np.array, mtrag_verdicts(HEALTHY))
-    lost = (labels.cumsum(axis=1) > 1) & (labels == 1)
-    healthy = mtrag(HEALTHY)
-    thinned = Pool.of(*(np.where(lost, 0, verdicts).tolist() for verdicts in (labels, overlaps)))
+    """Each event keeps one relevant chunk of five, while its AP and the guesses hold."""
+    healthy = judged_answers()
+    firsts = np.minimum(healthy.y["relevant_share"], 1 / 5)
+    thinned = Pool(healthy.y | {"relevant_share": firsts}, healthy.f)
     since = np.arange(-DAY, 2 * HOUR)
     title = ", ".join(
         f"{measure} {healthy.y[measure].mean():.2f} to {thinned.y[measure].mean():.2f}"
@@ -55,7 +72,7 @@ def stricter_judge():
     since = np.arange(-DAY, DAY)
     processes = [Process("a", stop=DAY), Process("b", start=DAY, method="second")]
     traffic = Traffic(
-        mtrag(HEALTHY), len(since), lowered_by(0.2 * (since >= 0)), processes=processes
+        judged_answers(), len(since), lowered_by(0.2 * (since >= 0)), processes=processes
     )
     return outcome("new judge model that scores 0.2 lower", traffic, DAY)
 
@@ -65,7 +82,7 @@ CASES = [
     stricter_judge,
     partial(lasting_drop, 1),
     partial(lasting_drop, 1, small=True),
-    partial(lasting_drop, 7),
     partial(slide, 1),
     partial(slide, 7),
+    partial(lasting_drop, 7),
 ]

@@ -1,41 +1,44 @@
 """What the parts of the benchmark share."""
 
+from functools import cache
+
 import numpy as np
 
+from benchmarks.alerts.incidents import answered
+from benchmarks.alerts.pools import scored_answers
+from ragmeter.model.ranking import average_precision, relevant_share
 from ragmeter.rules.options import DAY, HOUR
-from tests.rules.promtool import episodes, shipped
-from tests.rules.simulation import SCRAPES, all_series, mtrag
-
-DRIFT = "RagmeterPrecisionDrift"
-HEALTHY = 0.1
+from ragmeter_exporters.prometheus.metric_sums import FIRST_PREDICTOR, MEASURES
+from ragmeter_exporters.prometheus.predictor import Predictor
+from tests.rules.simulation import Pool
 
 
-def lowered_by(drop):
-    """The other pools that move the healthy mean down by `drop` (or up), minute by minute."""
-    healthy, worse, better = (mtrag(noise) for noise in (HEALTHY, 0.5, 0))
-    return [
-        (worse, np.maximum(drop, 0) / (healthy.mean - worse.mean)),
-        (better, np.maximum(-drop, 0) / (better.mean - healthy.mean)),
-    ]
+@cache
+def labelled_precision():
+    return np.array([average_precision(row["relevant"]) for row in answered()])
 
 
-def daily_swing(minutes):
-    return lowered_by(0.02 * np.sin(2 * np.pi * np.arange(minutes) / DAY))
+@cache
+def judged_answers():
+    """answered.jsonl for a judge that repeats the labels, with the product's guess at each score.
 
-
-def small_service(minutes):
-    """Open from 07:00 to 23:00."""
-    return {"events": np.where(np.arange(minutes) % DAY >= 7 * HOUR, 180, 0), "verdicts": 1}
+    An event is guessed before it is learned from, as in the monitor.
+    """
+    truth = {
+        "score": labelled_precision(),
+        "relevant_share": np.array([relevant_share(row["relevant"]) for row in answered()]),
+    }
+    guesses = {measure: np.zeros(len(answered())) for measure in truth}
+    for measure, value_of in MEASURES.items():
+        predictor, pool = Predictor(FIRST_PREDICTOR), scored_answers()
+        for row in np.random.default_rng(0).permutation(len(pool)):
+            _, result, reranked = pool[row]
+            scores = {name: value_of(s) for name, s in (result.scores | reranked.scores).items()}
+            guesses[measure][row] = predictor.guess(scores)
+            predictor.learn(scores, truth[measure][row])
+    return Pool(truth, guesses)
 
 
 def crossings(breached):
     """The number of alerts in these minutes, where those less than an hour apart are one."""
     return np.sum(np.diff(np.flatnonzero(breached), prepend=-DAY) > HOUR)
-
-
-def spells(traffic, seed, other_alerts=None):
-    """When the shipped drift alert, and any others, fired for one pipeline."""
-    others = [{"alert": name, "expr": expr} for name, expr in (other_alerts or {}).items()]
-    groups = [*shipped("scores", "alerts", alerts=[DRIFT]), {"name": "others", "rules": others}]
-    found = episodes(groups, all_series({"p": traffic}, seed), traffic.minutes - 1, **SCRAPES)
-    return {name: found[name, "p"] for name in [DRIFT, *(other_alerts or {})]}

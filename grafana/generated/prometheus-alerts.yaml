@@ -5,7 +5,7 @@ groups:
   rules:
   - alert: RagmeterPrecisionDrift
     expr: |-
-      count by (namespace, job, pipeline) (ragmeter:drift:state{job="ragmeter"} > 0)
+      ragmeter:drift:retrieval{job="ragmeter"} offset 20s > 0
     for: 0s
     labels:
       severity: critical
@@ -13,16 +13,69 @@ groups:
       summary: |-
         Retrieval got worse in pipeline {{ $labels.pipeline }}.
       description: |-
-        {{ $baseline := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="baseline"}` $labels.namespace $labels.job $labels.pipeline | query -}}
-        {{ $recent := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="recent"}` $labels.namespace $labels.job $labels.pipeline | query -}}
-        {{ $events := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="events"}` $labels.namespace $labels.job $labels.pipeline | query -}}
-        In pipeline {{ $labels.pipeline }}, the mean {{ range $recent }}{{ .Labels.measure }}{{ end }} of {{ range $recent }}{{ .Labels.metric }}{{ end }} fell from {{ range $baseline }}{{ .Value | printf "%.2f" }}{{ end }} to {{ range $recent }}{{ .Value | printf "%.2f" }}{{ end }}, on {{ range $events }}{{ .Value | printf "%.0f" }}{{ end }} events in {{ range $recent }}{{ .Labels.window }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+        {{ $baseline := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="baseline"} offset 20s` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $recent := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="recent"} offset 20s` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $events := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="events"} offset 20s` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $changes := printf `ragmeter:drift:change{namespace=%q, job=%q, pipeline=%q} offset 20s` $labels.namespace $labels.job $labels.pipeline | query -}}
+        In pipeline {{ $labels.pipeline }}, the mean {{ range $recent }}{{ .Labels.measure }}{{ end }} of {{ range $recent }}{{ .Labels.metric }}{{ end }} fell from {{ range $baseline }}{{ .Value | printf "%.2f" }}{{ end }} to {{ range $recent }}{{ .Value | printf "%.2f" }}{{ end }}, on {{ range $events }}{{ .Value | printf "%.0f" }}{{ end }} events in {{ range $recent }}{{ .Labels.window }}{{ end }}. Change in each score:{{ range sortByLabel "metric" $changes }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeterprecisiondrift
+  - alert: RagmeterAnswersChanged
+    expr: |-
+      ragmeter:drift:answers{job="ragmeter"} offset 20s
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        The answers changed in pipeline {{ $labels.pipeline }}, while its retrieval held.
+      description: |-
+        {{ $baseline := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="baseline"} offset 20s` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $recent := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="recent"} offset 20s` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $events := printf `ragmeter:drift:report{namespace=%q, job=%q, pipeline=%q, figure="events"} offset 20s` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $changes := printf `ragmeter:drift:change{namespace=%q, job=%q, pipeline=%q} offset 20s` $labels.namespace $labels.job $labels.pipeline | query -}}
+        In pipeline {{ $labels.pipeline }}, the mean {{ range $recent }}{{ .Labels.measure }}{{ end }} of {{ range $recent }}{{ .Labels.metric }}{{ end }} fell from {{ range $baseline }}{{ .Value | printf "%.2f" }}{{ end }} to {{ range $recent }}{{ .Value | printf "%.2f" }}{{ end }}, on {{ range $events }}{{ .Value | printf "%.0f" }}{{ end }} events in {{ range $recent }}{{ .Labels.window }}{{ end }}. Change in each score:{{ range sortByLabel "metric" $changes }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}. Look for a new generator or prompt.
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
+      runbook_url: docs/runbook.md#ragmeteranswerschanged
+  - alert: RagmeterRetrievalShapeChanged
+    expr: |-
+      count by (namespace, job, pipeline, measure) (ragmeter:shape:state{job="ragmeter"} offset 20s > 0)
+    for: 0s
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        The {{ $labels.measure }} of retrievals changed in pipeline {{ $labels.pipeline }}.
+      description: |-
+        {{ $baseline := printf `ragmeter:shape:report{namespace=%q, job=%q, pipeline=%q, measure=%q, figure="baseline"} offset 20s` $labels.namespace $labels.job $labels.pipeline $labels.measure | query -}}
+        {{ $recent := printf `ragmeter:shape:report{namespace=%q, job=%q, pipeline=%q, measure=%q, figure="recent"} offset 20s` $labels.namespace $labels.job $labels.pipeline $labels.measure | query -}}
+        {{ $events := printf `ragmeter:shape:report{namespace=%q, job=%q, pipeline=%q, measure=%q, figure="events"} offset 20s` $labels.namespace $labels.job $labels.pipeline $labels.measure | query -}}
+        In pipeline {{ $labels.pipeline }}, the mean {{ $labels.measure }} went from {{ range $baseline }}{{ .Value | printf "%.4g" }}{{ end }} to {{ range $recent }}{{ .Value | printf "%.4g" }}{{ end }}, on {{ range $events }}{{ .Value | printf "%.0f" }}{{ end }} events in {{ range $recent }}{{ .Labels.window }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
+      runbook_url: docs/runbook.md#ragmeterretrievalshapechanged
+  - alert: RagmeterSegmentDrift
+    expr: |-
+      count by (namespace, job, pipeline, label, value) (ragmeter:segment:state{job="ragmeter"} offset 20s > 0)
+    for: 0s
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Retrieval fell behind for {{ $labels.label }} {{ $labels.value }} in pipeline {{ $labels.pipeline }}.
+      description: |-
+        {{ $baseline := printf `ragmeter:segment:report{namespace=%q, job=%q, pipeline=%q, label=%q, value=%q, figure="baseline"} offset 20s` $labels.namespace $labels.job $labels.pipeline $labels.label $labels.value | query -}}
+        {{ $recent := printf `ragmeter:segment:report{namespace=%q, job=%q, pipeline=%q, label=%q, value=%q, figure="recent"} offset 20s` $labels.namespace $labels.job $labels.pipeline $labels.label $labels.value | query -}}
+        {{ $events := printf `ragmeter:segment:report{namespace=%q, job=%q, pipeline=%q, label=%q, value=%q, figure="events"} offset 20s` $labels.namespace $labels.job $labels.pipeline $labels.label $labels.value | query -}}
+        In pipeline {{ $labels.pipeline }}, the mean of {{ range $recent }}{{ .Labels.metric }}{{ end }} for {{ $labels.label }} {{ $labels.value }} is {{ range $recent }}{{ .Value | printf "%.2f" }}{{ end }}, where the {{ range $recent }}{{ .Labels.against }}{{ end }} would suggest {{ range $baseline }}{{ .Value | printf "%.2f" }}{{ end }}, on {{ range $events }}{{ .Value | printf "%.0f" }}{{ end }} events in {{ range $recent }}{{ .Labels.window }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
+      runbook_url: docs/runbook.md#ragmetersegmentdrift
   - alert: RagmeterPrecisionBelowThreshold
     expr: |-
-      max by (namespace, job, pipeline, metric) (ragmeter:floor:report{job="ragmeter", figure="recent"})
+      max by (namespace, job, pipeline, metric) (ragmeter:floor:report{job="ragmeter", figure="recent"} offset 20s)
     for: 5m
     labels:
       severity: warning
@@ -30,15 +83,15 @@ groups:
       summary: |-
         {{ $labels.metric }} is below its floor in pipeline {{ $labels.pipeline }}.
       description: |-
-        {{ $floor := printf `max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{namespace=%q, job=%q, pipeline=%q, metric=%q, kind="floor"})` $labels.namespace $labels.job $labels.pipeline $labels.metric | query -}}
-        {{ $events := printf `ragmeter:floor:report{namespace=%q, job=%q, pipeline=%q, metric=%q, figure="events"}` $labels.namespace $labels.job $labels.pipeline $labels.metric | query -}}
+        {{ $floor := printf `max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{namespace=%q, job=%q, pipeline=%q, metric=%q, kind="floor"} offset 20s)` $labels.namespace $labels.job $labels.pipeline $labels.metric | query -}}
+        {{ $events := printf `ragmeter:floor:report{namespace=%q, job=%q, pipeline=%q, metric=%q, figure="events"} offset 20s` $labels.namespace $labels.job $labels.pipeline $labels.metric | query -}}
         In pipeline {{ $labels.pipeline }}, the mean of {{ $labels.metric }} is {{ .Value | printf "%.2f" }}, below its floor of {{ range $floor }}{{ .Value | printf "%.2f" }}{{ end }}, on {{ range $events }}{{ .Value | printf "%.0f" }}{{ end }} events in {{ range $events }}{{ .Labels.window }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeterprecisionbelowthreshold
   - alert: RagmeterEmptyRetrievalsRising
     expr: |-
-      ragmeter:empty_share:raised{job="ragmeter"}
+      ragmeter:empty_share:raised{job="ragmeter"} offset 20s
     for: 5m
     labels:
       severity: warning
@@ -46,16 +99,16 @@ groups:
       summary: |-
         More retrievals come back empty in pipeline {{ $labels.pipeline }}.
       description: |-
-        {{ $usual := printf `ragmeter:empty_share:usual{namespace=%q, job=%q, pipeline=%q}` $labels.namespace $labels.job $labels.pipeline | query -}}
-        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="timely"})` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $usual := printf `ragmeter:empty_share:usual{namespace=%q, job=%q, pipeline=%q} offset 20s` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="timely"} offset 20s)` $labels.namespace $labels.job $labels.pipeline | query -}}
         In pipeline {{ $labels.pipeline }}, the share of empty retrievals rose from {{ range $usual }}{{ .Value | humanizePercentage }}{{ end }} to {{ .Value | humanizePercentage }}, on {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeteremptyretrievalsrising
   - alert: RagmeterNoEvents
     expr: |-
-      ragmeter:events:usual{job="ragmeter", pipeline!="_unknown"} >= 20
-      and sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"}) == 0
+      ragmeter:events:usual{job="ragmeter", pipeline!="_unknown"} offset 20s >= 20
+      and sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"} offset 20s) == 0
       and on (namespace, job) up{job="ragmeter"} == 1
     for: 15m
     labels:
@@ -70,7 +123,7 @@ groups:
       runbook_url: docs/runbook.md#ragmeternoevents
   - alert: RagmeterEventsUnscorable
     expr: |-
-      sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"}) >= 20) > 0.5
+      sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="unscorable"} offset 20s) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"} offset 20s) >= 20) > 0.5
     for: 5m
     labels:
       severity: warning
@@ -78,15 +131,15 @@ groups:
       summary: |-
         Most events from pipeline {{ $labels.pipeline }} cannot be scored.
       description: |-
-        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="read"})` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="read"} offset 20s)` $labels.namespace $labels.job $labels.pipeline | query -}}
         In pipeline {{ $labels.pipeline }}, {{ .Value | humanizePercentage }} of {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m lacked the fields for any metric. `ragmeter check` says which.
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmetereventsunscorable
   - alert: RagmeterMetricStopped
     expr: |-
-      ragmeter:metric_share:fallen{job="ragmeter"}
-      unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"}) >= 20) > 0.5
+      ragmeter:metric_share:fallen{job="ragmeter"} offset 20s
+      unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="unscorable"} offset 20s) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"} offset 20s) >= 20) > 0.5
     for: 10m
     labels:
       severity: warning
@@ -94,15 +147,15 @@ groups:
       summary: |-
         {{ $labels.metric }} no longer covers the events of pipeline {{ $labels.pipeline }}.
       description: |-
-        {{ $usual := printf `ragmeter:metric_share:usual{namespace=%q, job=%q, pipeline=%q, metric=%q}` $labels.namespace $labels.job $labels.pipeline $labels.metric | query -}}
-        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="timely"})` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $usual := printf `ragmeter:metric_share:usual{namespace=%q, job=%q, pipeline=%q, metric=%q} offset 20s` $labels.namespace $labels.job $labels.pipeline $labels.metric | query -}}
+        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="timely"} offset 20s)` $labels.namespace $labels.job $labels.pipeline | query -}}
         In pipeline {{ $labels.pipeline }}, the share of events that {{ $labels.metric }} applies to fell from {{ range $usual }}{{ .Value | humanizePercentage }}{{ end }} to {{ .Value | humanizePercentage }}, on {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m. `ragmeter check` says which fields are missing.
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmetermetricstopped
   - alert: RagmeterEventsLate
     expr: |-
-      sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="late"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"}) >= 20) > 0.5
+      sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="late"} offset 20s) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{job="ragmeter", kind="read"} offset 20s) >= 20) > 0.5
     for: 15m
     labels:
       severity: warning
@@ -110,29 +163,29 @@ groups:
       summary: |-
         Most events from pipeline {{ $labels.pipeline }} arrive too late to count.
       description: |-
-        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="read"})` $labels.namespace $labels.job $labels.pipeline | query -}}
+        {{ $read := printf `sum by (namespace, job, pipeline) (ragmeter:events:recent{namespace=%q, job=%q, pipeline=%q, kind="read"} offset 20s)` $labels.namespace $labels.job $labels.pipeline | query -}}
         In pipeline {{ $labels.pipeline }}, {{ .Value | humanizePercentage }} of {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} events in 15m were older than kafka.max_event_age, so quality alerts ignore them.
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmetereventslate
   - alert: RagmeterEventsInvalid
     expr: |-
-      (sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="invalid"}) >= 5) / sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="read"}) > 0.05
+      (sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="invalid"} offset 20s) >= 5) / sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="read"} offset 20s) > 0.05
     for: 5m
     labels:
       severity: warning
     annotations:
       summary: Records on the topic are being refused.
       description: |-
-        {{ $read := printf `sum by (namespace, job) (ragmeter:events:recent{namespace=%q, job=%q, kind="read"})` $labels.namespace $labels.job | query -}}
+        {{ $read := printf `sum by (namespace, job) (ragmeter:events:recent{namespace=%q, job=%q, kind="read"} offset 20s)` $labels.namespace $labels.job | query -}}
         {{ .Value | humanizePercentage }} of {{ range $read }}{{ .Value | printf "%.0f" }}{{ end }} records in 15m were not valid events. `ragmeter check` says why.
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}
       runbook_url: docs/runbook.md#ragmetereventsinvalid
   - alert: RagmeterJudgeFailing
     expr: |-
-      sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="judged"}) and (
-        (sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="failed"}) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="failed"}) + sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="judged"})) > 0.25
+      sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="judged"} offset 20s) and (
+        (sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="failed"} offset 20s) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="failed"} offset 20s) + sum by (namespace, job) (ragmeter:events:recent{job="ragmeter", kind="judged"} offset 20s)) > 0.25
         or max by (namespace, job) (ragmeter_judge_paused{job="ragmeter"}) == 1
       )
     for: 10m
@@ -141,7 +194,7 @@ groups:
     annotations:
       summary: The judge is failing.
       description: |-
-        {{ $sampled := printf `sum by (namespace, job) (ragmeter:events:recent{namespace=%q, job=%q, kind="sampled"})` $labels.namespace $labels.job | query -}}
+        {{ $sampled := printf `sum by (namespace, job) (ragmeter:events:recent{namespace=%q, job=%q, kind="sampled"} offset 20s)` $labels.namespace $labels.job | query -}}
         The judge gave verdicts on {{ .Value | printf "%.0f" }} of the {{ range $sampled }}{{ .Value | printf "%.0f" }}{{ end }} events sampled in 15m. `ragmeter check` tries it and shows the error.
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-health?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}

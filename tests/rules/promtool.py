@@ -19,17 +19,18 @@ LABEL = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*")')
 
 
 def selector(name, **labels):
-    pairs = (f"{label}={json.dumps(value)}" for label, value in labels.items())
+    pairs = (f"{label}={json.dumps(value)}" for label, value in labels.items() if value)
     return f"{name}{{{', '.join(pairs)}}}"
 
 
 def shipped(*wanted, alerts=None):
-    """The named groups of the committed rules, optionally with only some of the alerts."""
+    """The named groups of the committed rules, or all, optionally with only some of the alerts."""
     files = [GENERATED / "recording-rules.yaml", GENERATED / "prometheus-alerts.yaml"]
     groups = [group for file in files for group in yaml.safe_load(file.read_text())["groups"]]
     if alerts:
         groups[-1]["rules"] = [rule for rule in groups[-1]["rules"] if rule["alert"] in alerts]
-    return [group for group in groups if group["name"].removeprefix("ragmeter.") in wanted]
+    names = {f"ragmeter.{name}" for name in wanted}
+    return [group for group in groups if not names or group["name"] in names]
 
 
 def run(groups, series, checks, interval="1m", evaluation_interval="1m"):
@@ -71,19 +72,19 @@ def query(groups, series, questions, **intervals):
     return [answers[question] for question in questions]
 
 
-def episodes(groups, series, minutes, **intervals):
-    """The (first, last) minutes of each spell of firing, by alert name and pipeline."""
-    firing = 'count by (alertname, pipeline) (ALERTS{alertstate="firing"})'
+def episodes(groups, series, minutes, by=("alertname", "pipeline"), **intervals):
+    """The (first, last) minutes of each spell of firing, by the values of these labels."""
+    firing = f'count by ({", ".join(by)}) (ALERTS{{alertstate="firing"}})'
     began = f"{firing} unless {firing.replace('})', '} offset 1m)')}"
     # Each spell is a series, named for its first minute, that keeps its last.
     log = f"""
         count_values without () ("first", 0 * ({began}) + time() / 60) * time() / 60
-        or (spell == time() / 60 - 1) + 1 and on (alertname, pipeline) {firing}
+        or (spell == time() / 60 - 1) + 1 and on ({", ".join(by)}) {firing}
         or spell
     """
     groups = [*groups, {"name": "log", "rules": [{"record": "spell", "expr": log}]}]
     spells = defaultdict(list)
     for labels, last in query(groups, series, [("spell", minutes)], **intervals)[0]:
-        key = labels["alertname"], labels.get("pipeline")
+        key = tuple(map(labels.get, by))
         spells[key] = sorted([*spells[key], (int(labels["first"]), int(last))])
     return spells

@@ -6,6 +6,9 @@ from ragmeter_exporters.prometheus.sums import JudgedSums, ScoreSums
 from tests.rules.promtool import selector
 
 METRIC = "id_based_average_precision"
+OVERLAP = "overlap_context_utilization"
+LEXICAL = "lexical_context_relevance"
+RERANKER = "reranker_context_relevance"
 
 
 def _by_minute(phases):
@@ -50,13 +53,41 @@ def scores(*phases, rate=600, **labels):
     return sums("score_sums", [(minutes, minute(mean)) for minutes, mean in phases], **labels)
 
 
+def measured(name, phases, rate, deviation, **labels):
+    """The sums of a quantity with this standard deviation, and with the phases' means."""
+
+    def minute(mean):
+        return ScoreSums(rate, rate * mean, rate * (mean**2 + deviation**2))
+
+    minutes = [(length, ScoreSums() if mean is None else minute(mean)) for length, mean in phases]
+    return sums(name, minutes, **labels)
+
+
+def signal(metric, *phases, rate=600, **labels):
+    deviation = 0.15 if metric == LEXICAL else 0.33
+    return measured("distinct_sums", phases, rate, deviation, metric=metric, **labels)
+
+
+def shape(measure, *phases, deviation=0.1, **labels):
+    return measured("shape_sums", phases, 100, deviation, measure=measure, metric="", **labels)
+
+
+def segment(value, *phases, rate=60, metric=RERANKER, label="tenant", **labels):
+    deviation = 0.15 if metric == LEXICAL else 0.33
+    labels |= {"label": label, "value": value, "metric": metric, "measure": ""}
+    return measured("segment_sums", phases, rate, deviation, **labels)
+
+
 def judged(*phases, **labels):
-    """Each phase's value is (every event's overlap score, the sample's (y, f, w)) in a minute."""
+    """Each phase's value is (every event's overlap score, the sample's (y, f, w)) in a minute.
+
+    An overlap score of None is an empty retrieval.
+    """
 
     def minute(overlaps, sample):
         totals = JudgedSums()
         for f in overlaps:
-            totals.add_eligible(f)
+            totals.add_eligible(f or 0, empty=f is None)
         for y, f, w in sample:
             totals.add_judged(y, f, w)
         return totals

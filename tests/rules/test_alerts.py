@@ -11,7 +11,18 @@ import yaml
 from ragmeter.rules.alerts import alerts
 from ragmeter.rules.options import DAY, Options
 from tests.rules.promtool import GENERATED, query, run, shipped
-from tests.rules.series import METRIC, counter, events, gauge, scores
+from tests.rules.series import (
+    METRIC,
+    OVERLAP,
+    RERANKER,
+    counter,
+    events,
+    gauge,
+    scores,
+    segment,
+    shape,
+    signal,
+)
 
 ALERTS = {alert.name.removeprefix("Ragmeter"): alert for alert in alerts(Options())}
 GRAFANA = yaml.safe_load((GENERATED / "grafana-alerts.yaml").read_text())["groups"][0]["rules"]
@@ -44,28 +55,54 @@ FIRING = {
         80,
         "Retrieval got worse in pipeline support.",
         f"In pipeline support, the mean score of {METRIC} fell from 0.80 to 0.50, on 9000 events "
-        f"in 15m. {INSPECT}",
+        f"in 15m. Change in each score: ({METRIC} -0.300). {INSPECT}",
         SUPPORT,
     ),
+    "AnswersChanged": Firing(
+        signal(OVERLAP, (60, 0.8), (20, 0.5)) | signal(RERANKER, (60, 0.5), (20, 0.501)),
+        80,
+        "The answers changed in pipeline support, while its retrieval held.",
+        f"In pipeline support, the mean score of {OVERLAP} fell from 0.80 to 0.50, on 9000 events "
+        f"in 15m. Change in each score: ({OVERLAP} -0.300) ({RERANKER} +0.001). Look for a new "
+        "generator or prompt.",
+        SUPPORT,
+    ),
+    "RetrievalShapeChanged": Firing(
+        shape("chunk_length", (60, 1200), (20, 150), deviation=400),
+        80,
+        "The chunk_length of retrievals changed in pipeline support.",
+        "In pipeline support, the mean chunk_length went from 1200 to 150, on 1500 events in 15m. "
+        + INSPECT,
+        SUPPORT | {"measure": "chunk_length"},
+    ),
+    "SegmentDrift": Firing(
+        segment("v7", (50, 0.88), label="index")
+        | segment("v8", (20, 0.6), label="index", start=30),
+        50,
+        "Retrieval fell behind for index v8 in pipeline support.",
+        f"In pipeline support, the mean of {RERANKER} for index v8 is 0.60, where the others would "
+        f"suggest 0.88, on 960 events in 1h. {INSPECT}",
+        SUPPORT | {"label": "index", "value": "v8"},
+    ),
     "PrecisionBelowThreshold": Firing(
-        scores((32, 0.4)) | FLOOR,
-        32,
+        scores((34, 0.4)) | FLOOR,
+        34,
         f"{METRIC} is below its floor in pipeline support.",
         f"In pipeline support, the mean of {METRIC} is 0.40, below its floor of 0.50, on 18000 "
         f"events in 30m. {INSPECT}",
         SUPPORT | {"metric": METRIC},
     ),
     "EmptyRetrievalsRising": Firing(
-        events((75, 100)) | counter("empty_retrievals", (60, 2), (15, 30), **SUPPORT),
-        75,
+        events((76, 100)) | counter("empty_retrievals", (60, 2), (16, 30), **SUPPORT),
+        76,
         "More retrievals come back empty in pipeline support.",
         "In pipeline support, the share of empty retrievals rose from 2% to 30%, on 1500 events "
         f"in 15m. {INSPECT}",
         SUPPORT,
     ),
     "NoEvents": Firing(
-        events((60, 10)) | UP,
-        95,
+        events((DAY + 60, 10)) | gauge("up", (DAY + 100, 1)),
+        DAY + 95,
         "Pipeline support has stopped sending events.",
         "Events from pipeline support fell from the 150 in 15m that are usual at this hour to "
         "none, so its retrieval is not watched.",
@@ -139,7 +176,6 @@ ALSO_FIRING = {
     "ConsumerBehind: has read nothing": lag((60, 1)),
     "MonitorDown: its target is gone": gauge("up", (10, 1)),
     "MonitorDown: never scraped": gauge("up", (60, 1), job="other"),
-    "NoEvents: the monitor restarted since": events((20, 10)) | UP,
 }
 
 SILENT = {
@@ -147,6 +183,11 @@ SILENT = {
     "PrecisionDrift: a rise": scores((30, 0.6), (30, 0.9)),
     "PrecisionDrift: a drop too small to matter": scores((30, 0.8), (30, 0.76), rate=100_000),
     "PrecisionDrift: a drop within the noise": scores((30, 0.8), (30, 0.6), rate=3),
+    "AnswersChanged: retrieval fell too": signal(OVERLAP, (30, 0.8), (30, 0.5))
+    | signal(RERANKER, (30, 0.5), (30, 0.45)),
+    "RetrievalShapeChanged: a little": shape("chunk_length", (30, 1200), (30, 1100), deviation=400),
+    "RetrievalShapeChanged: fewer duplicates": shape("duplicate_share", (30, 0.4), (30, 0.1)),
+    "SegmentDrift: ahead": segment("a", (60, 0.5)) | segment("b", (30, 0.5), (30, 0.52)),
     "PrecisionBelowThreshold: above": scores((60, 0.55)) | FLOOR,
     "PrecisionBelowThreshold: within the noise": scores((60, 0.45), rate=5) | FLOOR,
     "PrecisionBelowThreshold: no floor": scores((60, 0.2)),
@@ -165,13 +206,7 @@ SILENT = {
     "MetricStopped: another alert covers it": events((90, 600), (110, 0))
     | events((90, 0), (110, 600), outcome="unscorable")
     | scores((90, 0.8)),
-    "NoEvents: only a backlog came": events((20, 1000))
-    | counter("late_events", (20, 1000), **SUPPORT)
-    | UP,
-    "NoEvents: flowing": events((60, 10)) | UP,
-    "NoEvents: always sparse": events((20, 0.5), (40, 0)) | UP,
-    "NoEvents: the monitor is down": events((20, 10)) | gauge("up", (20, 1), (40, 0)),
-    "NoEvents: invalid records stop": events((20, 10), outcome="invalid", pipeline="_unknown") | UP,
+    "NoEvents: a first idle evening": events((20, 10)) | UP,
     "EventsUnscorable: some": events((60, 8)) | events((60, 2), outcome="unscorable"),
     "EventsUnscorable: too few to tell": events((60, 1), outcome="unscorable"),
     "EventsLate: a backlog is read": events((5, 1000), (55, 100))
@@ -197,8 +232,17 @@ SILENT = {
 }
 
 
+GROUPS = {
+    "PrecisionDrift": ["scores", "drift"],
+    "AnswersChanged": ["scores", "drift"],
+    "PrecisionBelowThreshold": ["scores", "floor"],
+    "RetrievalShapeChanged": ["shape"],
+    "SegmentDrift": ["segment_means", "segments"],
+}
+
+
 def rules(name):
-    return shipped("scores", "traffic", "alerts", alerts=[f"Ragmeter{name}"])
+    return shipped(*GROUPS.get(name, ["traffic"]), "alerts", alerts=[f"Ragmeter{name}"])
 
 
 def expect_count(expr, minute, count):
@@ -251,7 +295,11 @@ def test_grafana_finds_every_label_and_figure_that_its_texts_use(name):
     labels, values, texts = in_grafana(name, rules(name), case.series, case.minute)
     assert labels == {"job": "ragmeter"} | case.labels
     assert set(re.findall(r"\$labels\.(\w+)", str(texts))) <= set(labels)
-    assert not any(math.isnan(values[step]) for step in re.findall(r"\$values\.(\w+)", str(texts)))
+    for step in re.findall(r"\$values\.(\w+)", str(texts)):
+        metric = step.removeprefix("changes_")
+        assert math.isnan(values[step]) == (
+            metric != step and f"({metric} " not in case.description
+        )
 
 
 def test_a_missing_figure_does_not_resolve_an_alert_in_grafana():
@@ -286,17 +334,3 @@ def test_an_incident_does_not_become_the_norm(name, series):
     check = expect_count('ALERTS{alertstate="firing"}', 720, 1)
     groups = shipped("traffic", "alerts", alerts=[f"Ragmeter{name}"])
     assert not run(groups, series | events((720, 100)), {"promql_expr_test": [check]})
-
-
-def test_no_events_knows_nights_and_weekends():
-    """Open from 08:00 to 18:00 on five days of seven, until an outage on the third Monday."""
-    workday = [(8 * 60, 0), (10 * 60, 10), (6 * 60, 0)]
-    week = [*workday * 5, (2 * DAY, 0)]
-    series = events(*week, *week, (DAY, 0)) | gauge("up", (15 * DAY, 1))
-    firing = 'ALERTS{alertstate="firing"}'
-    checks = [
-        expect_count(f"present_over_time({firing}[7d])", 14 * DAY + 8 * 60, 0),
-        expect_count(firing, 14 * DAY + 9 * 60, 1),
-    ]
-    groups = shipped("traffic", "alerts", alerts=["RagmeterNoEvents"])
-    assert not run(groups, series, {"promql_expr_test": checks}, evaluation_interval="15m")

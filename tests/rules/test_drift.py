@@ -10,7 +10,10 @@ from tests.rules.promtool import episodes, query, run, shipped
 from tests.rules.series import METRIC, judged, scores
 
 DRIFT = "RagmeterPrecisionDrift"
-RULES = shipped("scores", "alerts", alerts=[DRIFT])
+RULES = shipped("scores", "drift", "alerts", alerts=[DRIFT])
+
+# promtool runs all groups at once, so each of the two steps between them takes a whole minute.
+HANDOVERS = 2
 
 
 def spells(series, minutes, rules=RULES):
@@ -19,8 +22,8 @@ def spells(series, minutes, rules=RULES):
 
 def test_starts_within_minutes_and_ends_soon_after_the_fix():
     [(first, last)] = spells(scores((60, 0.8), (60, 0.5), (90, 0.8)), 210)
-    assert 60 < first <= 64
-    assert 120 < last <= 130
+    assert 60 < first <= 64 + HANDOVERS
+    assert 120 < last <= 130 + HANDOVERS
 
 
 def test_a_regression_in_several_metrics_is_one_alert():
@@ -59,7 +62,9 @@ def test_the_baseline_leaves_out_drift_whatever_the_alert_does():
     series = scores((2 * HOUR, 0.8), (2 * HOUR, 0.4), (HOUR, 0.8))
     baseline = 'ragmeter:score:estimate{window="baseline"}'
     questions = [(baseline, 4 * HOUR), (baseline, 5 * HOUR), ("ragmeter:baseline:seconds", 300)]
-    during, after, seconds = (found[0][1] for found in query(shipped("scores"), series, questions))
+    during, after, seconds = (
+        found[0][1] for found in query(shipped("scores", "drift"), series, questions)
+    )
     assert during == pytest.approx(0.8, abs=0.005)
     assert after == pytest.approx(0.8, abs=0.005)
     assert 2 * 3600 < seconds <= 3 * 3600
@@ -68,7 +73,7 @@ def test_the_baseline_leaves_out_drift_whatever_the_alert_does():
 def test_the_baseline_leaves_out_the_longest_window():
     series = scores((7 * HOUR, 0.6), (6 * HOUR, 0.9))
     question = 'ragmeter:score:estimate{window="baseline"}', 13 * HOUR
-    [[(_, baseline)]] = query(shipped("scores"), series, [question])
+    [[(_, baseline)]] = query(shipped("scores", "drift"), series, [question])
     assert baseline == pytest.approx(0.6)
 
 
@@ -85,7 +90,7 @@ def test_accepting_a_change_ends_drift_for_good():
     new = scores((20, 0.5), start=60, instance="b", method="second")
     again = scores((20, 0.5), start=85, instance="c", method="second")
     [(_, last)] = spells(old | new | again, 105)
-    assert last <= 65
+    assert last <= 65 + HANDOVERS
 
 
 def test_replicas_add_up():
@@ -129,8 +134,8 @@ def test_a_pipeline_name_stays_text():
         "exp_annotations": {
             "summary": f"Retrieval got worse in pipeline {name}.",
             "description": f"In pipeline {name}, the mean score of {METRIC} fell from 0.80 to "
-            "0.50, on 9000 events in 15m. See the worst retrievals with: ragmeter inspect "
-            f"--pipeline={quoted}",
+            f"0.50, on 9000 events in 15m. Change in each score: ({METRIC} -0.300). "
+            f"See the worst retrievals with: ragmeter inspect --pipeline={quoted}",
             "dashboard_url": "http://localhost:3000/d/ragmeter-quality?var-namespace=&var-job="
             "ragmeter&var-pipeline=it%27s+%22%24%28odd%29%22+%26+%7B%7B.%7D%7D",
             "runbook_url": "docs/runbook.md#ragmeterprecisiondrift",

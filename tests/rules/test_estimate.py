@@ -64,6 +64,22 @@ def test_no_verdicts_give_no_estimate():
     assert not last_window(judged((30, ([1] * 100, []))))
 
 
+def test_empty_retrievals_count_exactly_and_never_make_an_estimate_alone():
+    """Both pipelines are at 0.9, but the judge's provider refuses one's content."""
+    everyone = [1] * 90 + [None] * 10
+    series = judged((40, (everyone, [(1, 1, 9)] * 10)), pipeline="served")
+    series |= judged((40, (everyone, [])), pipeline="refused")
+    questions = [('ragmeter:score:estimate{window="15m"}', 40), ('ALERTS{pipeline!=""}', 40)]
+    [(labels, estimate)], alerts = query(shipped(), series, questions)
+    assert (labels["pipeline"], estimate, alerts) == ("served", pytest.approx(0.9), [])
+
+
+def test_the_share_of_empty_retrievals_adds_its_own_noise():
+    found = last_window(judged((30, ([1] * 50 + [None] * 50, [(1, 1, 1)] * 50))))
+    assert found["estimate"] == pytest.approx(0.5)
+    assert found["variance"] / found["count"] == pytest.approx(0.5 * 0.5 / 1500)
+
+
 @pytest.fixture(scope="module")
 def pool():
     return mtrag(0.1, 3000)

@@ -13,6 +13,8 @@ from ragmeter.rules.alerts import alerts
 from ragmeter.rules.files import render
 from ragmeter.rules.options import Options
 from tests.paths import ROOT
+from tests.rules.promtool import query, shipped
+from tests.rules.series import RERANKER, events, gauge, segment, shape, signal
 from tests.servers.prometheus import tool
 
 PLAIN, CHART = COMMITTED
@@ -68,3 +70,33 @@ def test_a_selector_that_prometheus_would_refuse_is_refused(tmp_path, selector):
 def test_each_alert_is_in_the_manual_and_the_runbook(alert):
     assert f"`{alert.name}`" in (ROOT / "docs/alerts.md").read_text()
     assert f"\n## {alert.name}\n" in (ROOT / "docs/runbook.md").read_text()
+
+
+def test_no_group_is_over_mimirs_limit():
+    for text in render(Options()).values():
+        assert max(len(group["rules"]) for group in yaml.safe_load(text)["groups"]) <= 20
+
+
+def test_the_order_of_the_groups_changes_nothing():
+    drop = [(35, 0.8), (15, 0.2)]
+    series = signal(RERANKER, *drop) | shape("chunk_count", *drop) | events((35, 99), (15, 0))
+    series |= segment("a", *drop) | segment("b", (50, 0.8))
+    series |= gauge(
+        "ragmeter_score_threshold", (50, 0.9), metric=RERANKER, kind="floor", pipeline="support"
+    )
+    everything = [('{__name__=~"ragmeter:.+|ALERTS"}', minute) for minute in (38, 39, 41, 50)]
+    groups = shipped()
+    forwards, backwards = (
+        [
+            {frozenset(labels.items()): round(value, 6) for labels, value in found}
+            for found in query(order, series, everything)
+        ]
+        for order in (groups, groups[::-1])
+    )
+    assert forwards == backwards
+    firing = {dict(labels).get("alertname") for labels in forwards[-1]}
+    assert {
+        "RagmeterPrecisionDrift",
+        "RagmeterSegmentDrift",
+        "RagmeterRetrievalShapeChanged",
+    } < firing

@@ -19,7 +19,7 @@ groups:
         refId: value
         expr: |-
           max without () (
-            count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
           )
         instant: true
         range: false
@@ -31,9 +31,9 @@ groups:
       model:
         refId: baseline
         expr: |-
-          max without () (ragmeter:drift:report{__SELECTOR__, figure="baseline"})
+          max without () (ragmeter:drift:report{__SELECTOR__, figure="baseline"} offset 20s)
           or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
-            count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
           )
         instant: true
         range: false
@@ -45,9 +45,9 @@ groups:
       model:
         refId: recent
         expr: |-
-          max without () (ragmeter:drift:report{__SELECTOR__, figure="recent"})
+          max without () (ragmeter:drift:report{__SELECTOR__, figure="recent"} offset 20s)
           or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
-            count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
           )
         instant: true
         range: false
@@ -59,9 +59,135 @@ groups:
       model:
         refId: events
         expr: |-
-          max without () (ragmeter:drift:report{__SELECTOR__, figure="events"})
+          max without () (ragmeter:drift:report{__SELECTOR__, figure="events"} offset 20s)
           or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
-            count by (namespace, job, pipeline) (ragmeter:drift:state{__SELECTOR__} > 0)
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_context_precision
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_context_precision
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="context_precision"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_context_relevance
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_context_relevance
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="context_relevance"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_context_utilization
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_context_utilization
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="context_utilization"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_id_based_average_precision
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_id_based_average_precision
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="id_based_average_precision"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_id_based_context_precision
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_id_based_context_precision
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="id_based_context_precision"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_lexical_context_relevance
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_lexical_context_relevance
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="lexical_context_relevance"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_non_llm_context_precision_with_reference
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_non_llm_context_precision_with_reference
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="non_llm_context_precision_with_reference"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_overlap_context_utilization
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_overlap_context_utilization
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="overlap_context_utilization"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_reranker_context_relevance
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_reranker_context_relevance
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="reranker_context_relevance"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{__SELECTOR__} offset 20s > 0
           )
         instant: true
         range: false
@@ -80,10 +206,370 @@ groups:
       summary: |-
         Retrieval got worse in pipeline {{ $labels.pipeline }}.
       description: |-
-        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. Change in each score:{{ with $values.changes_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_average_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_lexical_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_non_llm_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_reranker_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
         __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: __RUNBOOK_URL__#ragmeterprecisiondrift
+  - uid: __NAME__-e493606a
+    title: RagmeterAnswersChanged
+    condition: firing
+    data:
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: value
+        expr: |-
+          max without () (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: baseline
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: baseline
+        expr: |-
+          max without () (ragmeter:drift:report{__SELECTOR__, figure="baseline"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: recent
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: recent
+        expr: |-
+          max without () (ragmeter:drift:report{__SELECTOR__, figure="recent"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: events
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: events
+        expr: |-
+          max without () (ragmeter:drift:report{__SELECTOR__, figure="events"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_context_precision
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_context_precision
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="context_precision"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_context_relevance
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_context_relevance
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="context_relevance"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_context_utilization
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_context_utilization
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="context_utilization"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_id_based_average_precision
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_id_based_average_precision
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="id_based_average_precision"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_id_based_context_precision
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_id_based_context_precision
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="id_based_context_precision"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_lexical_context_relevance
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_lexical_context_relevance
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="lexical_context_relevance"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_non_llm_context_precision_with_reference
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_non_llm_context_precision_with_reference
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="non_llm_context_precision_with_reference"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_overlap_context_utilization
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_overlap_context_utilization
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="overlap_context_utilization"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_reranker_context_relevance
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_reranker_context_relevance
+        expr: |-
+          max without () (ragmeter:drift:change{__SELECTOR__, metric="reranker_context_relevance"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{__SELECTOR__} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
+        refId: firing
+        type: math
+        expression: is_number($value)
+    for: 10m
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        The answers changed in pipeline {{ $labels.pipeline }}, while its retrieval held.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. Change in each score:{{ with $values.changes_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_average_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_lexical_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_non_llm_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_reranker_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}. Look for a new generator or prompt.
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeteranswerschanged
+  - uid: __NAME__-4e3da10e
+    title: RagmeterRetrievalShapeChanged
+    condition: firing
+    data:
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: value
+        expr: |-
+          max without () (
+            count by (namespace, job, pipeline, measure) (ragmeter:shape:state{__SELECTOR__} offset 20s > 0)
+          )
+        instant: true
+        range: false
+    - refId: baseline
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: baseline
+        expr: |-
+          max without () (ragmeter:shape:report{__SELECTOR__, figure="baseline"} offset 20s)
+          or on (namespace, job, pipeline, measure) NaN * max by (namespace, job, pipeline, measure) (
+            count by (namespace, job, pipeline, measure) (ragmeter:shape:state{__SELECTOR__} offset 20s > 0)
+          )
+        instant: true
+        range: false
+    - refId: recent
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: recent
+        expr: |-
+          max without () (ragmeter:shape:report{__SELECTOR__, figure="recent"} offset 20s)
+          or on (namespace, job, pipeline, measure) NaN * max by (namespace, job, pipeline, measure) (
+            count by (namespace, job, pipeline, measure) (ragmeter:shape:state{__SELECTOR__} offset 20s > 0)
+          )
+        instant: true
+        range: false
+    - refId: events
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: events
+        expr: |-
+          max without () (ragmeter:shape:report{__SELECTOR__, figure="events"} offset 20s)
+          or on (namespace, job, pipeline, measure) NaN * max by (namespace, job, pipeline, measure) (
+            count by (namespace, job, pipeline, measure) (ragmeter:shape:state{__SELECTOR__} offset 20s > 0)
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
+        refId: firing
+        type: math
+        expression: is_number($value)
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        The {{ $labels.measure }} of retrievals changed in pipeline {{ $labels.pipeline }}.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the mean {{ $labels.measure }} went from {{ $values.baseline.Value | printf "%.4g" }} to {{ $values.recent.Value | printf "%.4g" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmeterretrievalshapechanged
+  - uid: __NAME__-bed70f52
+    title: RagmeterSegmentDrift
+    condition: firing
+    data:
+    - refId: value
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: value
+        expr: |-
+          max without () (
+            count by (namespace, job, pipeline, label, value) (ragmeter:segment:state{__SELECTOR__} offset 20s > 0)
+          )
+        instant: true
+        range: false
+    - refId: baseline
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: baseline
+        expr: |-
+          max without () (ragmeter:segment:report{__SELECTOR__, figure="baseline"} offset 20s)
+          or on (namespace, job, pipeline, label, value) NaN * max by (namespace, job, pipeline, label, value) (
+            count by (namespace, job, pipeline, label, value) (ragmeter:segment:state{__SELECTOR__} offset 20s > 0)
+          )
+        instant: true
+        range: false
+    - refId: recent
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: recent
+        expr: |-
+          max without () (ragmeter:segment:report{__SELECTOR__, figure="recent"} offset 20s)
+          or on (namespace, job, pipeline, label, value) NaN * max by (namespace, job, pipeline, label, value) (
+            count by (namespace, job, pipeline, label, value) (ragmeter:segment:state{__SELECTOR__} offset 20s > 0)
+          )
+        instant: true
+        range: false
+    - refId: events
+      datasourceUid: __DATASOURCE_UID__
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: events
+        expr: |-
+          max without () (ragmeter:segment:report{__SELECTOR__, figure="events"} offset 20s)
+          or on (namespace, job, pipeline, label, value) NaN * max by (namespace, job, pipeline, label, value) (
+            count by (namespace, job, pipeline, label, value) (ragmeter:segment:state{__SELECTOR__} offset 20s > 0)
+          )
+        instant: true
+        range: false
+    - refId: firing
+      datasourceUid: __expr__
+      model:
+        refId: firing
+        type: math
+        expression: is_number($value)
+    for: 0s
+    noDataState: OK
+    execErrState: Error
+    labels:
+      severity: warning
+    annotations:
+      summary: |-
+        Retrieval fell behind for {{ $labels.label }} {{ $labels.value }} in pipeline {{ $labels.pipeline }}.
+      description: |-
+        In pipeline {{ $labels.pipeline }}, the mean of {{ $values.recent.Labels.metric }} for {{ $labels.label }} {{ $labels.value }} is {{ $values.recent.Value | printf "%.2f" }}, where the {{ $values.recent.Labels.against }} would suggest {{ $values.baseline.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+      dashboard_url: |-
+        __GRAFANA_URL__/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
+      runbook_url: __RUNBOOK_URL__#ragmetersegmentdrift
   - uid: __NAME__-57574a2a
     title: RagmeterPrecisionBelowThreshold
     condition: firing
@@ -97,7 +583,7 @@ groups:
         refId: value
         expr: |-
           max without () (
-            max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"})
+            max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"} offset 20s)
           )
         instant: true
         range: false
@@ -109,9 +595,9 @@ groups:
       model:
         refId: floor
         expr: |-
-          max without () (max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{__SELECTOR__, kind="floor"}))
+          max without () (max by (namespace, job, pipeline, metric) (ragmeter_score_threshold{__SELECTOR__, kind="floor"} offset 20s))
           or on (namespace, job, pipeline, metric) NaN * max by (namespace, job, pipeline, metric) (
-            max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"})
+            max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"} offset 20s)
           )
         instant: true
         range: false
@@ -123,9 +609,9 @@ groups:
       model:
         refId: events
         expr: |-
-          max without () (ragmeter:floor:report{__SELECTOR__, figure="events"})
+          max without () (ragmeter:floor:report{__SELECTOR__, figure="events"} offset 20s)
           or on (namespace, job, pipeline, metric) NaN * max by (namespace, job, pipeline, metric) (
-            max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"})
+            max by (namespace, job, pipeline, metric) (ragmeter:floor:report{__SELECTOR__, figure="recent"} offset 20s)
           )
         instant: true
         range: false
@@ -161,7 +647,7 @@ groups:
         refId: value
         expr: |-
           max without () (
-            ragmeter:empty_share:raised{__SELECTOR__}
+            ragmeter:empty_share:raised{__SELECTOR__} offset 20s
           )
         instant: true
         range: false
@@ -173,9 +659,9 @@ groups:
       model:
         refId: usual
         expr: |-
-          max without () (ragmeter:empty_share:usual{__SELECTOR__})
+          max without () (ragmeter:empty_share:usual{__SELECTOR__} offset 20s)
           or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
-            ragmeter:empty_share:raised{__SELECTOR__}
+            ragmeter:empty_share:raised{__SELECTOR__} offset 20s
           )
         instant: true
         range: false
@@ -187,9 +673,9 @@ groups:
       model:
         refId: read
         expr: |-
-          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="timely"}))
+          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="timely"} offset 20s))
           or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
-            ragmeter:empty_share:raised{__SELECTOR__}
+            ragmeter:empty_share:raised{__SELECTOR__} offset 20s
           )
         instant: true
         range: false
@@ -225,8 +711,8 @@ groups:
         refId: value
         expr: |-
           max without () (
-            ragmeter:events:usual{__SELECTOR__, pipeline!="_unknown"} >= 20
-            and sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) == 0
+            ragmeter:events:usual{__SELECTOR__, pipeline!="_unknown"} offset 20s >= 20
+            and sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s) == 0
             and on (namespace, job) up{__SELECTOR__} == 1
           )
         instant: true
@@ -263,7 +749,7 @@ groups:
         refId: value
         expr: |-
           max without () (
-            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"} offset 20s) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s) >= 20) > 0.5
           )
         instant: true
         range: false
@@ -275,9 +761,9 @@ groups:
       model:
         refId: read
         expr: |-
-          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}))
+          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s))
           or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
-            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"} offset 20s) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s) >= 20) > 0.5
           )
         instant: true
         range: false
@@ -313,8 +799,8 @@ groups:
         refId: value
         expr: |-
           max without () (
-            ragmeter:metric_share:fallen{__SELECTOR__}
-            unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+            ragmeter:metric_share:fallen{__SELECTOR__} offset 20s
+            unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"} offset 20s) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s) >= 20) > 0.5
           )
         instant: true
         range: false
@@ -326,10 +812,10 @@ groups:
       model:
         refId: usual
         expr: |-
-          max without () (ragmeter:metric_share:usual{__SELECTOR__})
+          max without () (ragmeter:metric_share:usual{__SELECTOR__} offset 20s)
           or on (namespace, job, pipeline, metric) NaN * max by (namespace, job, pipeline, metric) (
-            ragmeter:metric_share:fallen{__SELECTOR__}
-            unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+            ragmeter:metric_share:fallen{__SELECTOR__} offset 20s
+            unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"} offset 20s) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s) >= 20) > 0.5
           )
         instant: true
         range: false
@@ -341,10 +827,10 @@ groups:
       model:
         refId: read
         expr: |-
-          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="timely"}))
+          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="timely"} offset 20s))
           or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
-            ragmeter:metric_share:fallen{__SELECTOR__}
-            unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+            ragmeter:metric_share:fallen{__SELECTOR__} offset 20s
+            unless on (namespace, job, pipeline) sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="unscorable"} offset 20s) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s) >= 20) > 0.5
           )
         instant: true
         range: false
@@ -380,7 +866,7 @@ groups:
         refId: value
         expr: |-
           max without () (
-            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="late"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="late"} offset 20s) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s) >= 20) > 0.5
           )
         instant: true
         range: false
@@ -392,9 +878,9 @@ groups:
       model:
         refId: read
         expr: |-
-          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}))
+          max without () (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s))
           or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
-            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="late"}) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"}) >= 20) > 0.5
+            sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="late"} offset 20s) / (sum by (namespace, job, pipeline) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s) >= 20) > 0.5
           )
         instant: true
         range: false
@@ -430,7 +916,7 @@ groups:
         refId: value
         expr: |-
           max without () (
-            (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="invalid"}) >= 5) / sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"}) > 0.05
+            (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="invalid"} offset 20s) >= 5) / sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s) > 0.05
           )
         instant: true
         range: false
@@ -442,9 +928,9 @@ groups:
       model:
         refId: read
         expr: |-
-          max without () (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"}))
+          max without () (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s))
           or on (namespace, job) NaN * max by (namespace, job) (
-            (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="invalid"}) >= 5) / sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"}) > 0.05
+            (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="invalid"} offset 20s) >= 5) / sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="read"} offset 20s) > 0.05
           )
         instant: true
         range: false
@@ -479,8 +965,8 @@ groups:
         refId: value
         expr: |-
           max without () (
-            sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"}) and (
-              (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) + sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"})) > 0.25
+            sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"} offset 20s) and (
+              (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"} offset 20s) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"} offset 20s) + sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"} offset 20s)) > 0.25
               or max by (namespace, job) (ragmeter_judge_paused{__SELECTOR__}) == 1
             )
           )
@@ -494,10 +980,10 @@ groups:
       model:
         refId: sampled
         expr: |-
-          max without () (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="sampled"}))
+          max without () (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="sampled"} offset 20s))
           or on (namespace, job) NaN * max by (namespace, job) (
-            sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"}) and (
-              (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"}) + sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"})) > 0.25
+            sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"} offset 20s) and (
+              (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"} offset 20s) >= 3) / (sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="failed"} offset 20s) + sum by (namespace, job) (ragmeter:events:recent{__SELECTOR__, kind="judged"} offset 20s)) > 0.25
               or max by (namespace, job) (ragmeter_judge_paused{__SELECTOR__}) == 1
             )
           )

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from ragmeter.rules.options import DAY, INSTALL, METRIC, PIPELINE, Options
+from ragmeter.rules.segment_means import SEGMENT
+from ragmeter.rules.shape import SHAPE
 from ragmeter.rules.traffic import MIN_EVENTS, RECENT
 
 
@@ -15,6 +17,8 @@ class Figure:
     aggregate: str = ""
     # The labels that find it, where these are fewer than the alert's.
     by: str = ""
+    # It has a series for each metric, and the text lists them all.
+    each_metric: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,31 +40,77 @@ def events(kind: str, by: str = "") -> Figure:
     return Figure("ragmeter:events:recent", {"kind": kind}, "sum", by)
 
 
+def report(name: str) -> dict[str, Figure]:
+    figures = ["baseline", "recent", "events"]
+    return {figure: Figure(f"ragmeter:{name}:report", {"figure": figure}) for figure in figures}
+
+
 def quality_alerts(o: Options) -> list[Alert]:
     inspect = "See the worst retrievals with: ragmeter inspect --pipeline={quoted_pipeline}"
+    drift = report("drift") | {"changes": Figure("ragmeter:drift:change", each_metric=True)}
+    fell = (
+        "In pipeline {pipeline}, the mean {recent.measure} of {recent.metric} fell from "
+        "{baseline:score} to {recent:score}, on {events:count} events in {recent.window}. "
+        "Change in each score:{changes:change}. "
+    )
+
+    def raised(name: str, by: str) -> str:
+        return f"count by ({by}) ({o.imported(name)} > 0)"
+
     return [
         Alert(
             "RagmeterPrecisionDrift",
             by=PIPELINE,
-            expr=f"count by ({PIPELINE}) ({o.series('ragmeter:drift:state')} > 0)",
+            expr=f"{o.imported('ragmeter:drift:retrieval')} > 0",
             summary="Retrieval got worse in pipeline {pipeline}.",
-            description=(
-                "In pipeline {pipeline}, the mean {recent.measure} of {recent.metric} fell from "
-                "{baseline:score} to {recent:score}, on {events:count} events in "
-                "{recent.window}. " + inspect
-            ),
-            figures={
-                figure: Figure("ragmeter:drift:report", {"figure": figure})
-                for figure in ["baseline", "recent", "events"]
-            },
+            description=fell + inspect,
+            figures=drift,
             hold_minutes=0,
             severity="critical",
             dashboard="ragmeter-quality",
         ),
         Alert(
+            "RagmeterAnswersChanged",
+            by=PIPELINE,
+            expr=o.imported("ragmeter:drift:answers"),
+            summary="The answers changed in pipeline {pipeline}, while its retrieval held.",
+            description=fell + "Look for a new generator or prompt.",
+            figures=drift,
+            # Time for the question side to follow, if retrieval is the cause after all.
+            hold_minutes=10,
+            dashboard="ragmeter-quality",
+        ),
+        Alert(
+            "RagmeterRetrievalShapeChanged",
+            by=SHAPE,
+            expr=raised("ragmeter:shape:state", SHAPE),
+            summary="The {measure} of retrievals changed in pipeline {pipeline}.",
+            description=(
+                "In pipeline {pipeline}, the mean {measure} went from {baseline:number} to "
+                "{recent:number}, on {events:count} events in {recent.window}. " + inspect
+            ),
+            figures=report("shape"),
+            hold_minutes=0,
+            dashboard="ragmeter-quality",
+        ),
+        Alert(
+            "RagmeterSegmentDrift",
+            by=SEGMENT,
+            expr=raised("ragmeter:segment:state", SEGMENT),
+            summary="Retrieval fell behind for {label} {value} in pipeline {pipeline}.",
+            description=(
+                "In pipeline {pipeline}, the mean of {recent.metric} for {label} {value} is "
+                "{recent:score}, where the {recent.against} would suggest {baseline:score}, on "
+                "{events:count} events in {recent.window}. " + inspect
+            ),
+            figures=report("segment"),
+            hold_minutes=0,
+            dashboard="ragmeter-quality",
+        ),
+        Alert(
             "RagmeterPrecisionBelowThreshold",
             by=METRIC,
-            expr=f"max by ({METRIC}) ({o.series('ragmeter:floor:report', figure='recent')})",
+            expr=f"max by ({METRIC}) ({o.imported('ragmeter:floor:report', figure='recent')})",
             summary="{metric} is below its floor in pipeline {pipeline}.",
             description=(
                 "In pipeline {pipeline}, the mean of {metric} is {value:score}, below its floor "
@@ -75,7 +125,7 @@ def quality_alerts(o: Options) -> list[Alert]:
         Alert(
             "RagmeterEmptyRetrievalsRising",
             by=PIPELINE,
-            expr=o.series("ragmeter:empty_share:raised"),
+            expr=o.imported("ragmeter:empty_share:raised"),
             summary="More retrievals come back empty in pipeline {pipeline}.",
             description=(
                 "In pipeline {pipeline}, the share of empty retrievals rose from {usual:percent} "
@@ -91,7 +141,7 @@ def silence_alerts(o: Options) -> list[Alert]:
     """For each way in which scores can stop while retrieval goes on."""
 
     def count(kind: str, by: str = PIPELINE) -> str:
-        return f"sum by ({by}) ({o.series('ragmeter:events:recent', kind=kind)})"
+        return f"sum by ({by}) ({o.imported('ragmeter:events:recent', kind=kind)})"
 
     def most_events(kind: str) -> str:
         return f"{count(kind)} / ({count('read')} >= {MIN_EVENTS}) > 0.5"
@@ -107,7 +157,7 @@ def silence_alerts(o: Options) -> list[Alert]:
             "RagmeterNoEvents",
             by=PIPELINE,
             expr=f"""
-                {o.series("ragmeter:events:usual", 'pipeline!="_unknown"')} >= {MIN_EVENTS}
+                {o.imported("ragmeter:events:usual", 'pipeline!="_unknown"')} >= {MIN_EVENTS}
                 and {count("read")} == 0
                 and on ({INSTALL}) {up} == 1
                 """,
@@ -133,7 +183,7 @@ def silence_alerts(o: Options) -> list[Alert]:
             "RagmeterMetricStopped",
             by=METRIC,
             expr=f"""
-                {o.series("ragmeter:metric_share:fallen")}
+                {o.imported("ragmeter:metric_share:fallen")}
                 unless on ({PIPELINE}) {most_events("unscorable")}
                 """,
             summary="{metric} no longer covers the events of pipeline {pipeline}.",

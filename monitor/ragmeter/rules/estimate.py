@@ -4,37 +4,28 @@ docs/judge.md gives the formulas. The baseline is one more value of the `window`
 same rules describe it.
 """
 
-from ragmeter.rules.options import METRIC, SCORE, Options, Rule, record
+from ragmeter.rules.history import MIN_COUNT, History, increase
+from ragmeter.rules.options import METRIC, SCORE, Options, Rule, labelled, record
 
 WINDOWS = {"5m": 5, "15m": 15, "30m": 30, "1h": 60, "2h": 120, "6h": 360}
 SHORTEST, *_, LONGEST = WINDOWS
-# The minutes over which the counters are read: enough for two scrapes a minute apart.
-STEP = 3
-# Fewer effective scores than this say too little about their own variance.
-MIN_COUNT = 30
-# y is the score, and f the overlap score of a judged event.
+# y is the score, and f the predictor of a judged event.
 PAIRS = ["yy", "yf", "ff"]
 
 
-def window_sums(o: Options) -> list[Rule]:
-    # increase() stretches each term of a new series by a different factor, which skews their
-    # ratios. So a series counts only once it is older than the range.
-    per_minute = "\nor ".join(
-        f"increase({counter}[{o.time(STEP)}]) and {counter} offset {o.time(STEP)}"
-        for counter in map(o.series, ["ragmeter_score_sums_total", "ragmeter_judged_sums_total"])
+def history(o: Options) -> History:
+    frozen = o.series("ragmeter:drift:frozen")
+    return History(o, "ragmeter:sums", SCORE, WINDOWS, frozen, f" {o.handover}")
+
+
+def rules(o: Options) -> list[Rule]:
+    distinct, cheap, judged = (
+        increase(o, o.series(f"ragmeter_{kind}_sums_total"))
+        for kind in ["distinct", "score", "judged"]
     )
-    return [
-        record("ragmeter:sums:per_minute", f"sum by ({SCORE}, term) (\n{per_minute}\n) / {STEP}"),
-        *(
-            record(
-                "ragmeter:sums:window",
-                # Half a step short, as Prometheus 2 includes a range's left edge and 3 does not.
-                f"sum_over_time({o.series('ragmeter:sums:per_minute')}[{o.time(minutes - 0.5)}])",
-                window=window,
-            )
-            for window, minutes in WINDOWS.items()
-        ),
-    ]
+    # The plain sums stand in where a replica is older than these rules, as during an upgrade.
+    increases = f"{distinct}\nor ignoring (term) (\n{cheap}\nor {judged}\n)"
+    return [*history(o).rules(increases), *estimates(o)]
 
 
 def estimates(o: Options) -> list[Rule]:
@@ -44,18 +35,20 @@ def estimates(o: Options) -> list[Rule]:
     def mean(term: str) -> str:
         return o.series("ragmeter:sums:mean", f'term=~"{term}"')
 
-    def covariance(pair: str) -> Rule:
+    def covariance(pair: str) -> str:
         product, first, second = (mean(f"w?{term}") for term in [pair, *pair])
-        expr = f"{product}\n- ignoring (term) {first} * ignoring (term) {second}"
-        return record(f"ragmeter:score:cov_{pair}", expr)
+        return f"\n{product}\n- ignoring (term) {first} * ignoring (term) {second}\n"
 
     count, slope, estimate, variance, margin = (
         o.series(f"ragmeter:score:{name}")
         for name in ["count", "lambda", "estimate", "variance", "margin95"]
     )
-    yy, yf, ff = (o.series(f"ragmeter:score:cov_{pair}") for pair in PAIRS)
-    running = o.series("ragmeter:sums:per_minute", term="n")
+    yy, yf, ff = (
+        f"sum without (pair) ({o.series('ragmeter:score:covariance', pair=pair)})" for pair in PAIRS
+    )
     long_windows = o.series("ragmeter:score:count", f'window=~"{LONGEST}|baseline"')
+    filled = o.series("ragmeter:score:filled")
+    sampled = f"{count} / ignoring (term) ({total('eligible')} > 0)"
     times_lambda = f"* ignoring (window) group_left () {slope}"
     return [
         record(
@@ -65,11 +58,7 @@ def estimates(o: Options) -> list[Rule]:
               {total("w")} ^ 2 / ignoring (term) {total("ww")} > 0
               or sum without (term) ({total("n")}) > 0
             )
-            # A method that another has replaced is no longer reported.
-            unless ignoring (term) (
-              {total("n")} and on ({METRIC}) {running}
-              unless on ({SCORE}) {running}
-            )
+            unless ignoring (term) {history(o).replaced(METRIC)}
             """,
         ),
         record(
@@ -80,7 +69,15 @@ def estimates(o: Options) -> list[Rule]:
             and ignoring (term) {count}
             """,
         ),
-        *map(covariance, PAIRS),
+        record(
+            "ragmeter:score:filled",
+            # The share that retrieved something. A sampled metric counts the others exactly.
+            f"""
+            (1 - {total("empty")} / ignoring (term) {total("eligible")} > 0 and {count})
+            or {count} ^ 0
+            """,
+        ),
+        record("ragmeter:score:covariance", labelled("pair", {p: covariance(p) for p in PAIRS})),
         record(
             "ragmeter:score:lambda",
             f"""
@@ -95,12 +92,13 @@ def estimates(o: Options) -> list[Rule]:
             f"""
             clamp(
               {mean("wy")} + ignoring (term) (
-                {total("f")} / ignoring (term) ({total("eligible")} > 0)
+                {total("f")} / ignoring (term) ({total("eligible")} > 0) / {filled}
                 - ignoring (term) {mean("wf")}
               ) {times_lambda}
               or sum without (term) ({mean("w?y")}),
               0, 1
             )
+            * {filled}
             """,
         ),
         record(
@@ -110,11 +108,14 @@ def estimates(o: Options) -> list[Rule]:
               {yy} - (
                 (2 * {yf} - {ff} {times_lambda})
                 {times_lambda}
-                * clamp_min(1 - {count} / ignoring (term) {total("eligible")}, 0)
+                * clamp_min(1 - {sampled} / {filled}, 0)
                 or 0 * {count}
               ),
               0
             )
+            * {filled} ^ 2
+            # The share of empty retrievals has noise of its own.
+            + ({estimate} ^ 2 * (1 / {filled} - 1) * {sampled} or 0 * {count})
             """,
         ),
         record(
@@ -131,5 +132,5 @@ def estimates(o: Options) -> list[Rule]:
 
 
 def events(o: Options) -> str:
-    """The scores in each window."""
-    return f"sum without (term) ({o.series('ragmeter:sums:window', term='n')})"
+    """The distinct scores in each window, for another group to read."""
+    return f"sum without (term) ({o.imported('ragmeter:sums:window', term='n')})"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from ragmeter.rules import drift, estimate, floor, texts, traffic
+from ragmeter.rules import drift, estimate, floor, segment_means, segments, shape, texts, traffic
 from ragmeter.rules.alerts import Alert, alerts
 from ragmeter.rules.options import Options, Rule, tidy
 
@@ -17,11 +17,20 @@ def group(o: Options, name: str, minutes: float, rules: list[Rule]) -> dict[str,
 
 
 def recording_rules(o: Options) -> dict[str, object]:
-    # One group, because each of these reads what the ones before it have just written.
-    parts = [estimate.window_sums, drift.baseline, estimate.estimates, drift.drift, floor.floor]
-    scores = [rule for part in parts for rule in part(o)]
-    events = traffic.counts(o) + traffic.empty_retrievals(o) + traffic.metric_shares(o)
-    return {"groups": [group(o, "scores", 1, scores), group(o, "traffic", 1, events)]}
+    """Within a group, each rule reads what the ones before it have just written.
+
+    Mimir allows 20 rules in a group.
+    """
+    groups = {
+        "scores": estimate.rules(o),
+        "drift": drift.rules(o),
+        "floor": floor.rules(o),
+        "shape": shape.rules(o),
+        "segment_means": segment_means.rules(o),
+        "segments": segments.rules(o),
+        "traffic": traffic.counts(o) + traffic.empty_retrievals(o) + traffic.metric_shares(o),
+    }
+    return {"groups": [group(o, name, 1, rules) for name, rules in groups.items()]}
 
 
 def prometheus_alerts(o: Options) -> dict[str, object]:
@@ -46,7 +55,7 @@ def grafana_queries(alert: Alert, o: Options) -> dict[str, str]:
     so a missing figure is NaN.
     """
     queries = {"value": f"max without () (\n{alert.expr.strip()}\n)"}
-    for name, figure in alert.figures.items():
+    for name, figure in texts.single_figures(alert).items():
         by = figure.by or alert.by
         queries[name] = f"""
             max without () ({texts.query(figure, alert, o)})

@@ -1,15 +1,16 @@
 """The recording rule that decides when a mean is below its floor, beyond sampling noise."""
 
-from ragmeter.rules.estimate import LONGEST, MIN_COUNT, events
+from ragmeter.rules.estimate import LONGEST, events
+from ragmeter.rules.history import MIN_COUNT
 from ragmeter.rules.options import METRIC, SCORE, Options, Rule, labelled, record
 
 # Standard errors. The mean is tested each minute, so this is far above the 2 of a single look.
 FLOOR_Z = 4
 
 
-def floor(o: Options) -> list[Rule]:
+def rules(o: Options) -> list[Rule]:
     def score(name: str, windows: str = f"30m|{LONGEST}") -> str:
-        return o.series(f"ragmeter:score:{name}", f'window=~"{windows}"', measure="score")
+        return o.imported(f"ragmeter:score:{name}", f'window=~"{windows}"', measure="score")
 
     floors = o.series("ragmeter_score_threshold", kind="floor")
     limit = f"on ({METRIC}) group_left () max by ({METRIC}) ({floors})"

@@ -12,6 +12,10 @@ HOUR = 60
 DAY = 24 * HOUR
 WEEK = 7 * DAY
 
+# In minutes. A group reads another group's series this far back, where every rule of that group
+# has finished. So nothing depends on which group runs first.
+HANDOVER = 1 / 3
+
 Rule = dict[str, object]
 
 
@@ -30,6 +34,14 @@ class Options:
     def series(self, name: str, *matchers: str, **labels: str) -> str:
         equalities = (f'{label}="{value}"' for label, value in labels.items())
         return f"{name}{{{', '.join([self.selector, *equalities, *matchers])}}}"
+
+    def imported(self, name: str, *matchers: str, **labels: str) -> str:
+        """A series that another group records."""
+        return f"{self.series(name, *matchers, **labels)} {self.handover}"
+
+    @property
+    def handover(self) -> str:
+        return f"offset {self.time(HANDOVER)}"
 
     def time(self, minutes: float) -> str:
         milliseconds = round(minutes * 60_000 / self.speed)

@@ -31,7 +31,7 @@ def counts(o: Options) -> list[Rule]:
         "judged": increase("judge_events", 'outcome="judged"'),
         "failed": increase("judge_events", 'outcome="failed"'),
     }
-    same_hour = "\nor ".join(f"{timely} offset {o.time(days * DAY)}" for days in range(7, 0, -1))
+    silence = RECENT + 5
     return [
         record(
             "ragmeter:events:recent",
@@ -59,8 +59,16 @@ def counts(o: Options) -> list[Rule]:
         ),
         record(
             "ragmeter:events:usual",
-            # The oldest day that is known, up to the same weekday; on the first, any time so far.
-            f"sum without (kind) (\n{same_hour}\nor max_over_time({timely}[{o.time(DAY)}])\n)",
+            # Until a week is known, only a pipeline that has been busy around the clock is expected
+            # to go on. Any other may have closed for the night or the weekend.
+            f"""
+            sum without (kind) ({timely} offset {o.time(WEEK)})
+            or ({o.series("ragmeter:events:usual")} and ignoring (kind) ({read} == 0))
+            or sum without (kind) (
+              min_over_time({timely}[{o.time(DAY)}] offset {o.time(silence)})
+              and {timely} offset {o.time(DAY + silence)}
+            )
+            """,
         ),
     ]
 
