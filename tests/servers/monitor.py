@@ -24,6 +24,8 @@ class Monitor(Server):
         file = folder / f"monitor-{port}.yaml"
         file.write_text(yaml.safe_dump(settings))
         command = [*command, "run", "--config", file]
+        # A model that the developer has fetched is not found. `reranker.model` can name a folder.
+        env = {"HF_ASSETS_CACHE": str(folder / "no-models")} | (env or {})
         super().__init__(command, folder, lambda: get(f"{self.url}/readyz"), env)
 
     def samples(self):
