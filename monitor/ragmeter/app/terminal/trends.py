@@ -1,6 +1,6 @@
 """The demo's view: each pipeline's scores, second by second."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
@@ -39,8 +39,10 @@ class Trend:
 
     @property
     def fell(self) -> bool:
-        enough = min(len(self.before), len(self.now)) >= ENOUGH
-        return enough and fmean(self.now) < (1 - NOTABLE_SHARE) * fmean(self.before)
+        return min(len(self.before), len(self.now)) >= ENOUGH and self.is_low(self.now)
+
+    def is_low(self, scores: list[float]) -> bool:
+        return fmean(scores) < (1 - NOTABLE_SHARE) * fmean(self.before)
 
 
 class Trends(Sink):
@@ -69,7 +71,10 @@ class Trends(Sink):
             trend.tick(early=self._ticks <= self._before_seconds)
 
     def _rows(self) -> Iterator[tuple[str, str, Trend]]:
-        for (pipeline, metric), trend in sorted(self._trends.items()):
+        """The pipeline with the fewest metrics is first, so that a short terminal shows it."""
+        counts = Counter(pipeline for pipeline, _ in self._trends)
+        for pipeline, metric in sorted(self._trends, key=lambda key: (counts[key[0]], key)):
+            trend = self._trends[pipeline, metric]
             if trend.now:
                 yield plain(pipeline), metric, trend
 
@@ -86,7 +91,7 @@ class Trends(Sink):
         for pipeline, metric, trend in self._rows():
             if pipeline != heading:
                 rows.add_row(Text(heading := pipeline, "bold"))
-            bars = (sparkline(metric, [fmean(each)]) if each else " " for each in trend.seconds)
+            bars = (_bar(metric, trend, scores) for scores in trend.seconds)
             figures = (_mean(metric, scores) for scores in (trend.before, trend.now))
             rows.add_row(metric, Text.assemble(*bars), *figures, "▼" * trend.fell)
             rows.add_row()  # or the bars would run into those below
@@ -96,6 +101,13 @@ class Trends(Sink):
         for pipeline, metric, trend in self._rows():
             note = f" fell from {fmean(trend.before):.2f}" if trend.fell else ""
             yield f"{pipeline:<8} {metric:<40} {fmean(trend.now):.2f}{note}"
+
+
+def _bar(metric: str, trend: Trend, scores: list[float]) -> Text:
+    if not scores:
+        return Text(" ")
+    bar = sparkline(metric, [fmean(scores)])
+    return Text(bar.plain, "red") if trend.fell and trend.is_low(scores) else bar
 
 
 def _mean(metric: str, scores: list[float]) -> Text:
