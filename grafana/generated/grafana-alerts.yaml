@@ -135,6 +135,34 @@ groups:
           )
         instant: true
         range: false
+    - refId: changes_id_based_context_recall
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_id_based_context_recall
+        expr: |-
+          max without () (ragmeter:drift:change{job="ragmeter", metric="id_based_context_recall"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{job="ragmeter"} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_id_based_hit_rate
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_id_based_hit_rate
+        expr: |-
+          max without () (ragmeter:drift:change{job="ragmeter", metric="id_based_hit_rate"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{job="ragmeter"} offset 20s > 0
+          )
+        instant: true
+        range: false
     - refId: changes_lexical_context_relevance
       datasourceUid: prometheus
       relativeTimeRange:
@@ -158,6 +186,20 @@ groups:
         refId: changes_non_llm_context_precision_with_reference
         expr: |-
           max without () (ragmeter:drift:change{job="ragmeter", metric="non_llm_context_precision_with_reference"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{job="ragmeter"} offset 20s > 0
+          )
+        instant: true
+        range: false
+    - refId: changes_overlap_context_precision_with_reference
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_overlap_context_precision_with_reference
+        expr: |-
+          max without () (ragmeter:drift:change{job="ragmeter", metric="overlap_context_precision_with_reference"} offset 20s)
           or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
             ragmeter:drift:retrieval{job="ragmeter"} offset 20s > 0
           )
@@ -206,7 +248,7 @@ groups:
       summary: |-
         Retrieval got worse in pipeline {{ $labels.pipeline }}.
       description: |-
-        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. Change in each score:{{ with $values.changes_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_average_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_lexical_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_non_llm_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_reranker_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. Change in each score:{{ with $values.changes_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_average_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_recall }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_hit_rate }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_lexical_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_non_llm_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_reranker_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}. See the worst retrievals with: ragmeter inspect --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeterprecisiondrift
@@ -339,6 +381,34 @@ groups:
           )
         instant: true
         range: false
+    - refId: changes_id_based_context_recall
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_id_based_context_recall
+        expr: |-
+          max without () (ragmeter:drift:change{job="ragmeter", metric="id_based_context_recall"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{job="ragmeter"} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_id_based_hit_rate
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_id_based_hit_rate
+        expr: |-
+          max without () (ragmeter:drift:change{job="ragmeter", metric="id_based_hit_rate"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{job="ragmeter"} offset 20s
+          )
+        instant: true
+        range: false
     - refId: changes_lexical_context_relevance
       datasourceUid: prometheus
       relativeTimeRange:
@@ -362,6 +432,20 @@ groups:
         refId: changes_non_llm_context_precision_with_reference
         expr: |-
           max without () (ragmeter:drift:change{job="ragmeter", metric="non_llm_context_precision_with_reference"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{job="ragmeter"} offset 20s
+          )
+        instant: true
+        range: false
+    - refId: changes_overlap_context_precision_with_reference
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_overlap_context_precision_with_reference
+        expr: |-
+          max without () (ragmeter:drift:change{job="ragmeter", metric="overlap_context_precision_with_reference"} offset 20s)
           or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
             ragmeter:drift:answers{job="ragmeter"} offset 20s
           )
@@ -410,7 +494,7 @@ groups:
       summary: |-
         The answers changed in pipeline {{ $labels.pipeline }}, while its retrieval held.
       description: |-
-        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. Change in each score:{{ with $values.changes_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_average_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_lexical_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_non_llm_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_reranker_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}. Look for a new generator or prompt.
+        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. Change in each score:{{ with $values.changes_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_average_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_recall }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_hit_rate }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_lexical_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_non_llm_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_reranker_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}. Look for a new generator or prompt.
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeteranswerschanged

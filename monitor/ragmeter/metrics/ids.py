@@ -1,6 +1,7 @@
 """Relevance by chunk id."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ragmeter.metrics.scorer import CheapScorer
 from ragmeter.model.event import Event
@@ -28,10 +29,22 @@ ID_PRECISION = Metric(
 ID_AP = Metric(name="id_based_average_precision", side="reference", needs=NEEDS)
 
 
+def _recall(verdicts: Verdicts, event: Event) -> float:
+    return sum(verdicts) / len(set(event.reference_context_ids or ()))
+
+
+def _hit(verdicts: Verdicts, event: Event) -> float:
+    return float(any(verdicts))
+
+
+ID_RECALL = replace(ID_PRECISION, name="id_based_context_recall", value=_recall, use="on_request")
+ID_HIT_RATE = replace(ID_RECALL, name="id_based_hit_rate", value=_hit)
+
+
 class IdScorer(CheapScorer):
     """A reference id is relevant at its first occurrence."""
 
-    metrics = (ID_PRECISION, ID_AP)
+    metrics = (ID_PRECISION, ID_AP, ID_RECALL, ID_HIT_RATE)
 
     def verdicts(self, events: Sequence[Event]) -> Iterator[Verdicts]:
         for event in events:
