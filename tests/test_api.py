@@ -1,11 +1,10 @@
 import doctest
 import multiprocessing
-import os
 
 import pytest
 
 from ragmeter import InvalidEventError, Meter, SettingsError
-from ragmeter.metrics import overlap
+from ragmeter.metrics.text.passages import turn
 from tests.paths import ROOT
 from tests.ranked import by_ids
 
@@ -39,6 +38,7 @@ def test_each_skip_has_its_reason():
         PRECISION: "empty_retrieval",
         "non_llm_context_precision_with_reference": "no_reference",
         "overlap_context_utilization": "no_text",
+        "lexical_context_relevance": "no_text",
     }
     mismatched = {"retrieved_contexts": ["a"], "reference_context_ids": ["a"], "response": "?!"}
     skipped = Meter().score(mismatched).skipped
@@ -66,8 +66,22 @@ def test_a_bad_event_or_argument_is_named():
 def test_a_process_forked_while_another_thread_scores_can_score():
     answered = {"response": "at seven", "retrieved_contexts": ["It leaves at seven."]}
     child = multiprocessing.get_context("fork").Process(target=lambda: Meter().score(answered))
-    with overlap._turn(os.getpid()):
+    with turn():
         child.start()
     child.join(60)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_a_golden_set_with_its_own_names(tmp_path):
+    (file := tmp_path / "golden.jsonl").write_text('{"frage": "Why?", "gold": ["a"]}')
+    meter = Meter(
+        golden_set=file, golden_mapping={"user_input": "frage", "reference_context_ids": "gold"}
+    )
+    result = meter.score({"user_input": "Why?", "retrieved_context_ids": ["x", "a"]})
+    assert result.scores[AP].value == 0.5
+
+
+def test_own_patterns_for_declining():
+    event = {"retrieved_contexts": ["a"], "response": "Keine Ahnung."}
+    assert Meter(declining_patterns=["Ahnung"]).score(event).declined is True

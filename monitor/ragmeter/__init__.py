@@ -4,9 +4,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ragmeter.api import EventFields, InvalidEventError, Meter, Result, Score, SettingsError
+    from ragmeter.api import (
+        Comparison,
+        EventFields,
+        InvalidEventError,
+        Meter,
+        Result,
+        Score,
+        SettingsError,
+    )
 
-__all__ = ["EventFields", "InvalidEventError", "Meter", "Result", "Score", "SettingsError"]
+__all__ = [
+    "Comparison",
+    "EventFields",
+    "InvalidEventError",
+    "Meter",
+    "Result",
+    "Score",
+    "SettingsError",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -3,15 +3,22 @@
 import json
 import re
 import subprocess
+import sys
 import time
+from collections import Counter
+from types import SimpleNamespace
 
 import pytest
+from click.testing import CliRunner
 
-from ragmeter.app.commands import inspect as command
+from ragmeter import Meter, SettingsError
+from ragmeter.app.cli import main
+from ragmeter.app.inspection import Inspection, Selection
 from ragmeter.decode.partition import StreamReader
 from ragmeter.settings import Settings
 from ragmeter.sources.kafka.diagnosis import reach
 from ragmeter.sources.kafka.recent import Recent
+from ragmeter.sources.kafka.spread import Spread
 from tests.ranked import by_ids
 from tests.servers.monitor import RAGMETER, Monitor
 from tests.servers.process import free_port, wait_for
@@ -64,7 +71,7 @@ def test_the_worst_come_first_and_offsets_stay(kafka, topic):
     assert re.fullmatch(rf"at 20[-\d]+ [:\d]+ UTC  {topic}:\d:\d", lines[first + 1])
     assert lines[first + 2 : first + 8] == [
         "labels index=7",
-        "also id_based_context_precision 0.50",
+        "also id_based_context_precision 0.50, lexical_context_relevance 0.50",
         "question Refund?",
         "wanted a, b",
         "1  no [x] Opening hours",
@@ -79,6 +86,8 @@ def test_the_worst_come_first_and_offsets_stay(kafka, topic):
     [
         (["--since=3h", "--worst=2"], ["empty", "old"]),
         (["--pipeline=support"], ["third", "second"]),
+        (["--until=90m"], ["old"]),
+        (["--label=index=7"], ["second"]),
         (["--metric=id_based_context_precision"], ["thin", "third", "second", "perfect"]),
     ],
 )
@@ -98,6 +107,8 @@ def test_a_mistyped_pipeline_brings_up_the_real_ones(kafka, topic):
         ("--metric=context_precison", 2, "did you mean context_precision?"),
         ("--metric=context_precision", 2, "kafka.results_topic"),
         ("--since=soon", 2, "expected a duration"),
+        ("--until=14:30", 2, "or a time such as"),
+        ("--label=tenant", 2, "expected KEY=VALUE"),
         ("--worst=5", 1, "is unreachable"),
     ],
 )
@@ -109,7 +120,7 @@ def test_errors(flag, status, said):
 
 def test_an_empty_retrieval_is_shown_even_without_a_score(kafka):
     topic = kafka.topic()
-    kafka.send(topic, [event("poor", "xa"), {"user_input": "Anyone?", "retrieved_contexts": []}])
+    kafka.send(topic, [event("poor", "xa"), {"user_input": "Anyone?", "retrieved_context_ids": []}])
     run = inspect(kafka.address, topic, "--worst=1")
     assert re.match(r"no score .*question Anyone\?\s+nothing was retrieved", run.stdout, re.DOTALL)
 
@@ -150,8 +161,8 @@ def settings_of(broker, topic):
     return Settings.of({"kafka": {"bootstrap_servers": broker.address, "topic": topic}})
 
 
-async def ids_in(settings, **limits):
-    recent = Recent(await reach(settings.kafka), "topic", 60, **limits)
+async def ids_in(settings, kind=Recent, **limits):
+    recent = kind(await reach(settings.kafka), "topic", 280, **limits)
     read = StreamReader(settings.events).read
     return [e.event_id async for each in recent.deliveries() for e in read(each)[0]], recent
 
@@ -174,13 +185,98 @@ async def test_slices_cover_each_record_once_and_the_newest_first(large):
 
 
 def test_it_stops_in_time_and_says_so(large, monkeypatch, capsys):
-    add = command.Ranking.add
-    monkeypatch.setattr(command.Ranking, "add", lambda *given: (time.sleep(0.2), add(*given)))
-    monkeypatch.setattr(command, "EVENTS_SECONDS", 2)
-    command.inspect(large, 3600, 5, None, None)
-    assert re.search(
-        r"looked at only the newest part: [\d,]+ of 10,000 records", capsys.readouterr().err
+    """Time passes only with the reading: a second for every hundred events."""
+    inspection = Inspection(large, Selection(None, [], None, None), 5, None)
+    clock = SimpleNamespace(monotonic=lambda: inspection._worst.ranked / 100)
+    monkeypatch.setattr("ragmeter.sources.kafka.recent.time", clock)
+    inspection.read_topic()
+    said = re.search(r"only the newest part: ([\d,]+) of 10,000 records", capsys.readouterr().err)
+    assert 2_000 < int(said[1].replace(",", "")) < 2_600
+
+
+async def test_a_spread_covers_each_record_once_and_is_even_wherever_it_stops(large):
+    ids, _ = await ids_in(large, Spread)
+    assert sorted(ids) == list(range(10_000))
+    ids, _ = await ids_in(large, Spread, slices=30)
+    tenths = Counter(each // 1_000 for each in ids)
+    assert len(tenths) == 10
+    assert max(tenths.values()) <= 2.5 * min(tenths.values()) < len(ids) / 2
+
+
+def test_the_worst_1000_of_large_events_take_little_memory(apache_kafka):
+    kafka = apache_kafka
+
+    def events():
+        for n in range(1000):
+            texts = [f"{n} {rank} " + "word " * 40_000 for rank in range(4)]
+            yield event(n, "xyza", retrieved_contexts=texts)
+
+    topic = kafka.topic()
+    kafka.send(topic, events(), {"compression.type": "zstd"})
+    where = f"--set=kafka.bootstrap_servers={kafka.address}", f"--set=kafka.topic={topic}"
+    # However busy the machine is, every event is read.
+    program = (
+        "import ragmeter.app.inspection as i, ragmeter.app.cli as c; i.EVENTS_SECONDS = 280;"
+        "c.main(standalone_mode=False); print(open('/proc/self/status').read())"
     )
+    command = [sys.executable, "-c", program, "inspect", "--worst=1000", *where]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert len(shown(run)) == 1000
+    print("peak MB", peak := int(re.search(r"VmHWM:\s+(\d+)", run.stdout)[1]) / 1024)
+    assert peak < 250
+
+
+def inspect_file(tmp_path, events, *flags):
+    (file := tmp_path / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
+    return CliRunner().invoke(main, ["inspect", str(file), *flags])
+
+
+def ids_of(run):
+    assert run.exit_code == 0, run.output
+    return [each["event_id"] for each in json.loads(run.stdout)["events"]]
+
+
+def test_a_question_is_shown_once_with_its_worst_retrieval(tmp_path):
+    events = [event(n, "xa", user_input="Refund?") for n in range(50)]
+    events += [event("worst", "xya", user_input=" refund? "), event("other", "a", user_input="Hi")]
+    assert ids_of(inspect_file(tmp_path, events, "--format=json")) == ["worst", "other"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (["--label=tenant=a=b"], [0, 1]),
+        (["--label=tenant=a=b", "--label=beta=true"], [1]),
+        (["--until=2026-03-01T01:30"], [0, 1]),
+        (["--since=2026-03-01 02:30+02:00", "--until=2026-03-01 01:30 UTC"], [1]),
+        (["--metric=id_based_hit_rate", "--worst=1"], [2]),
+    ],
+)
+def test_choosing_events_of_a_file(tmp_path, flags, expected):
+    labels = [{"tenant": "a=b"}, {"tenant": "a=b", "beta": True}, {"tenant": "c"}]
+    events = [
+        event(n, ids, labels=labels[n], timestamp=f"2026-03-01T0{n}:00:00Z")
+        for n, ids in enumerate(["xa", "a", "x"])
+    ]
+    assert ids_of(inspect_file(tmp_path, events, "--format=json", *flags)) == expected
+
+
+def test_draft_rows_become_a_golden_set_once_they_have_references(tmp_path):
+    draft, long = tmp_path / "draft.jsonl", "Why? " * 100 + "Really?"
+    events = [
+        {"user_input": question, "retrieved_contexts": ["a", "b"], "retrieved_context_ids": [1, 2]}
+        for question in (long, "Too long " * 1000)
+    ]
+    assert inspect_file(tmp_path, events, f"--draft-golden={draft}").exit_code == 0
+    row = json.loads(draft.read_text())
+    with pytest.raises(SettingsError, match="needs reference"):
+        Meter(golden_set=draft)
+    draft.write_text(
+        done := json.dumps(row | {"reference_context_ids": [row["candidates"][1]["id"]]})
+    )
+    assert Meter(golden_set=draft).score(events[0]).scores[AP].value == 0.5
+    assert inspect_file(tmp_path, events, f"--draft-golden={draft}").exit_code == 2
+    assert draft.read_text() == done
 
 
 async def test_transactions_hide_aborted_events_and_leave_no_gap(apache_kafka):

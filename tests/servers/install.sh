@@ -25,13 +25,20 @@ collector() { # needs Go
   cp "$here/collector-builder.yaml" "$cache"
 }
 
-prometheus() { # needs Debian or Ubuntu
-  hash promtool prometheus-alertmanager 2>/dev/null && return
+debian() { # one call at a time, since apt does not wait for its lock
   local as_root=(env)
   [ "$EUID" = 0 ] || as_root=(sudo env)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" RUNLEVEL=1 DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --no-install-recommends prometheus prometheus-alertmanager
+  flock "$cache/apt.lock" "${as_root[@]}" apt-get update -qq
+  flock "$cache/apt.lock" "${as_root[@]}" RUNLEVEL=1 DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "$@"
+}
+
+prometheus() { # needs Debian or Ubuntu
+  hash promtool prometheus-alertmanager 2>/dev/null || debian prometheus prometheus-alertmanager
+}
+
+chromium() { # needs Debian
+  type -P chromium >/dev/null || debian chromium fonts-liberation
 }
 
 kubernetes() { # and docker-compose, to check its file; needs micromamba
@@ -45,7 +52,7 @@ model() { # needs micromamba
   "$here/install-model.sh"
 }
 
-[ $# -gt 0 ] || set -- kafka collector prometheus kubernetes model
+[ $# -gt 0 ] || set -- kafka collector prometheus chromium kubernetes model
 declare -A jobs
 for server in "$@"; do
   "$server" &

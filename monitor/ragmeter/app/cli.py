@@ -4,9 +4,12 @@ from typing import Any, BinaryIO
 
 import click
 
+from ragmeter.app.commands.compare import compare
+from ragmeter.app.commands.explain import explain
 from ragmeter.app.commands.fetch_model import fetch_model
+from ragmeter.app.commands.inspect import inspect
 from ragmeter.app.commands.rules import rules
-from ragmeter.app.options import load_settings, metric_name, seconds, with_settings
+from ragmeter.app.options import load_settings, seconds, with_settings
 
 
 class Commands(click.Group):
@@ -85,26 +88,6 @@ def check(prometheus: str | None, selector: str, show_prompt: bool, **options: A
 
 
 @main.command()
-@click.option("--since", default="1h", callback=seconds, metavar="DURATION", help="[default: 1h]")
-@click.option("--worst", default=20, type=click.IntRange(1, 1000), show_default=True, metavar="N")
-@click.option("--pipeline", metavar="NAME", help="Only this pipeline's events.")
-@click.option(
-    "--metric",
-    callback=metric_name,
-    metavar="NAME",
-    help="Rank by this metric, instead of by each event's lowest score.",
-)
-@with_settings
-def inspect(
-    since: float, worst: int, pipeline: str | None, metric: str | None, **options: Any
-) -> None:
-    """Show the worst recent retrievals, with their text and verdicts."""
-    from ragmeter.app.commands.inspect import inspect
-
-    inspect(load_settings(**options), since, worst, pipeline, metric)
-
-
-@main.command()
 @click.argument("file", type=click.File("rb"))
 @with_settings
 def calibrate(file: BinaryIO, **options: Any) -> None:
@@ -126,3 +109,6 @@ def schema() -> None:
 
 main.add_command(rules)
 main.add_command(fetch_model)
+main.add_command(inspect)
+main.add_command(compare)
+main.add_command(explain)

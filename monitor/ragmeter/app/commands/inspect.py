@@ -1,144 +1,83 @@
 """`ragmeter inspect`."""
 
-import asyncio
-import heapq
 import time
-from collections import Counter
-from contextlib import suppress
+from pathlib import Path
+from typing import Any, BinaryIO
 
-import msgspec
+import click
 
-from ragmeter.app.terminal.retrieval import describe
-from ragmeter.app.terminal.text import console, plain
-from ragmeter.decode.partition import StreamReader
-from ragmeter.metrics import registry
-from ragmeter.metrics.suite import Suite
-from ragmeter.model.event import Position
-from ragmeter.model.ranking import relevant_share
-from ragmeter.model.result import Result, Score, Scored
-from ragmeter.settings import Settings
-from ragmeter.settings.base import SettingsError
-from ragmeter.sources.kafka.diagnosis import Cluster, UnusableError, reach
-from ragmeter.sources.kafka.recent import Recent
+from ragmeter.app.commands import choices
+from ragmeter.app.options import load_settings, metric_name, with_settings
 
-EVENTS_SECONDS = 20
-VERDICTS_SECONDS = 10
-MAX_VERDICT_BYTES = 32 * 2**20
-PIPELINES_NAMED = 10
-
-Verdicts = dict[tuple[Position, str | int], bytes]
+DEFAULT_SECONDS = 3600
 
 
+def _labels(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, str]]:
+    pairs = [each.partition("=") for each in given]
+    if not all(all(pair) for pair in pairs):
+        raise click.BadParameter("expected KEY=VALUE, such as tenant=acme")
+    return [(key, value) for key, _, value in pairs]
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"), required=False)
+@click.option(
+    "--since",
+    callback=choices.timestamp,
+    metavar="TIME",
+    help=f"{choices.TIME_HELP} [default: 1h before --until, or the whole file]",
+)
+@choices.until
+@click.option("--worst", default=20, type=click.IntRange(1, 1000), show_default=True, metavar="N")
+@choices.pipeline
+@click.option(
+    "--label",
+    "labels",
+    multiple=True,
+    callback=_labels,
+    metavar="KEY=VALUE",
+    help="Only events with this label. May be repeated.",
+)
+@click.option(
+    "--metric",
+    callback=metric_name,
+    metavar="NAME",
+    help="Rank by this metric, instead of by each event's lowest score.",
+)
+@choices.output_format
+@click.option(
+    "--draft-golden",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also write the questions to a new file, as draft rows of a golden set.",
+)
+@with_settings
 def inspect(
-    settings: Settings, since: float, worst: int, pipeline: str | None, metric: str | None
+    file: BinaryIO | None,
+    since: float | None,
+    until: float | None,
+    worst: int,
+    pipeline: str | None,
+    labels: list[tuple[str, str]],
+    metric: str | None,
+    output_format: str,
+    draft_golden: Path | None,
+    **options: Any,
 ) -> None:
-    if metric and registry.metrics()[metric].sampled_by and not settings.kafka.results_topic:
-        raise SettingsError(f"--metric: {metric} is read from kafka.results_topic, which is unset")
-    ranking = Ranking(worst, pipeline, metric)
-    asyncio.run(_read(settings, max(0, time.time() - since), ranking))
-    output = console(stderr=False)
-    for event, result in ranking.worst:
-        output.print(describe(event, result, ranking.metric_of(result)), "")
-    _say(ranking.summary())
+    """Show the worst retrievals of the topic or of FILE, with their text and verdicts."""
+    from ragmeter.app.inspection import Inspection, Selection
 
-
-class Ranking:
-    """Holds only the worst events."""
-
-    def __init__(self, size: int, pipeline: str | None, metric: str | None) -> None:
-        self.pipeline = pipeline
-        self.worst: list[Scored] = []
-        self.counts = Counter[str]()
-        self.other_pipelines: set[str] = set()
-        self._size = size
-        self._metric = metric
-
-    def metric_of(self, result: Result) -> str | None:
-        """The one asked for, or else the lowest, preferably of those that have a pass mark."""
-        scores = result.scores
-        return self._metric or min(
-            scores, key=lambda m: (scores[m].passed is None, scores[m].value), default=None
-        )
-
-    def add(self, scored: list[Scored]) -> None:
-        if self._metric:
-            usable = [(event, result) for event, result in scored if self._metric in result.scores]
-        else:  # finding nothing is bad whether or not a metric says so
-            usable = [(e, result) for e, result in scored if result.scores or e.retrieved_nothing]
-        self.counts.update(ranked=len(usable), unscored=len(scored) - len(usable))
-        self.worst = heapq.nsmallest(self._size, self.worst + usable, self._order)
-
-    def _order(self, scored: Scored) -> tuple[float, float, float]:
-        event, result = scored
-        metric = self.metric_of(result)
-        score = result.scores[metric] if metric else Score(0, None, [])
-        return score.value, relevant_share(score.verdicts), -(event.timestamp or 0)
-
-    def summary(self) -> str:
-        parts = [f"the worst {len(self.worst):,} of {self.counts['ranked']:,} events"]
-        if not self.worst:
-            parts = ["no scored event in that time"]
-        if unscored := self.counts["unscored"]:
-            parts.append(f"{unscored:,} had no {self._metric or 'score'}")
-        if refused := self.counts["refused"]:
-            parts.append(f"{refused:,} refused")
-        if not self.worst and self.other_pipelines:
-            parts.append(f"other pipelines: {', '.join(sorted(self.other_pipelines))}")
-        return "; ".join(parts)
-
-
-async def _read(settings: Settings, since: float, ranking: Ranking) -> None:
-    scoring, reader = Suite(settings, sampled=False).cheap, StreamReader(settings.events)
-    cluster = await reach(settings.kafka)
-    verdicts: Verdicts = {}
-    if settings.kafka.results_topic:
-        try:
-            verdicts = await _verdicts(cluster, since)
-        except UnusableError as error:
-            _say(f"without the judge's verdicts: {error}")
-    elif settings.judge.model:
-        _say("set kafka.results_topic to see the judge's verdicts here")
-    recent = Recent(cluster, "topic", EVENTS_SECONDS, since)
-    async for delivery in recent.deliveries():
-        events, refusals = reader.read(delivery)
-        ranking.counts["refused"] += len(refusals)
-        chosen = []
-        for event in events:
-            if ranking.pipeline in (None, event.pipeline):
-                chosen.append(event)
-            elif len(ranking.other_pipelines) < PIPELINES_NAMED:
-                ranking.other_pipelines.add(event.pipeline)
-        ranking.add([(e, _with_verdicts(result, verdicts)) for e, result in scoring.score(chosen)])
-    _say_if_partial(recent, "records")
-
-
-async def _verdicts(cluster: Cluster, since: float) -> Verdicts:
-    verdicts: Verdicts = {}
-    recent, held = Recent(cluster, "results_topic", VERDICTS_SECONDS, since), 0
-    async for delivery in recent.deliveries():
-        for record in delivery.records:
-            # Few results are judged, and searching is far quicker than decoding.
-            if b'"judged"' in (record.value or b""):
-                with suppress(ValueError):  # others may write to the topic too
-                    result = msgspec.json.decode(record.value, type=Result)
-                    if result.kind == "judged" and result.scores:
-                        verdicts[result.source, result.event_id] = record.value
-                        held += len(record.value)
-        if held > MAX_VERDICT_BYTES:
-            recent.slices = 0
-    _say_if_partial(recent, "results for the judge's verdicts")
-    return verdicts
-
-
-def _with_verdicts(result: Result, verdicts: Verdicts) -> Result:
-    judged = verdicts.get((result.source, result.event_id))
-    return result.including(msgspec.json.decode(judged, type=Result)) if judged else result
-
-
-def _say_if_partial(recent: Recent, things: str) -> None:
-    if recent.covered < recent.total:
-        _say(f"looked at only the newest part: {recent.covered:,} of {recent.total:,} {things}")
-
-
-def _say(text: str) -> None:
-    console(stderr=True).print(plain(text), soft_wrap=True)
+    choices.require_order(since=since, until=until)
+    if draft_golden and draft_golden.exists():  # it may hold references by now
+        raise click.BadParameter("the file exists; name a new one", param_hint="--draft-golden")
+    if since is None and not file:
+        since = (until or time.time()) - DEFAULT_SECONDS
+    selection = Selection(pipeline, labels, since, until)
+    inspection = Inspection(load_settings(**options), selection, worst, metric)
+    if file:
+        inspection.read_file(file)
+    else:
+        inspection.read_topic()
+    if draft_golden:
+        inspection.write_draft(draft_golden)
+    inspection.show(as_json=output_format == "json")

@@ -1,10 +1,11 @@
-"""Reads the newest part of a topic from outside any group, so that no offset moves."""
+"""Reads part of a topic from outside any group, so that no offset moves."""
 
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from dataclasses import dataclass
+from typing import ClassVar
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
@@ -33,14 +34,17 @@ class Recent:
     seconds: float
     """How long the reading may take."""
     since: float = 0
+    until: float | None = None
+    """Both go by the records' timestamps."""
     slices: float = math.inf
     """The most slices to read. Setting it to 0 stops after the current one."""
     total: int = 0
-    """The offsets from `since` on."""
+    """The offsets between those times."""
     covered: int = 0
     """How many of them have been read."""
+    fetch_bytes: ClassVar[int] = 2**20
 
-    async def deliveries(self) -> AsyncIterator[Delivery]:
+    async def deliveries(self) -> AsyncGenerator[Delivery]:
         """Each slice of a Kafka partition is a `Partition` of its own, in which offsets rise."""
         topic = getattr(self.cluster.settings, self.setting)
         partitions = await self.cluster.partitions(self.setting)
@@ -51,13 +55,14 @@ class Recent:
             **consumer_options(self.cluster.settings) | answering,
             auto_offset_reset="earliest",
             fetch_max_wait_ms=50,
+            max_partition_fetch_bytes=self.fetch_bytes,
         )
         try:
             async with asyncio.timeout(START_DEADLINE):
                 await consumer.start()
                 consumer.assign(partitions)
                 unread = await self._offsets(consumer, partitions)
-            async for delivery in self._backwards(consumer, unread):
+            async for delivery in self._read(consumer, unread):
                 yield delivery
         except TopicAuthorizationFailedError:
             advice = "grant it Read on the topic"
@@ -73,31 +78,40 @@ class Recent:
     ) -> Offsets:
         firsts = await consumer.offsets_for_times(dict.fromkeys(partitions, int(self.since * 1000)))
         ends = await consumer.end_offsets(partitions)
+        if self.until is not None:
+            until = dict.fromkeys(partitions, int(self.until * 1000))
+            later = await consumer.offsets_for_times(until)
+            ends |= {p: first.offset for p, first in later.items() if first}
         return {p: range(first.offset, ends[p]) for p, first in firsts.items() if first}
 
-    async def _backwards(
-        self, consumer: AIOKafkaConsumer, unread: Offsets
-    ) -> AsyncIterator[Delivery]:
-        self.total = sum(map(len, unread.values()))
-        deadline, done = time.monotonic() + self.seconds, 0
-        while self.covered < self.total and done < self.slices:
+    def _slices(self, unread: Offsets) -> Iterator[Offsets]:
+        """What to read, in turn. Together they hold each offset once."""
+        size = FIRST_SLICE
+        while left := sum(map(len, unread.values())):
             # The same share of each partition spans about the same time.
-            share = min(FIRST_SLICE * 2**done, LARGEST_SLICE) / (self.total - self.covered)
-            wanted = {p: r[-math.ceil(share * len(r)) :] for p, r in unread.items() if r}
+            wanted = {p: r[-math.ceil(size * len(r) / left) :] for p, r in unread.items() if r}
+            unread = {p: range(unread[p].start, offsets.start) for p, offsets in wanted.items()}
+            size = min(2 * size, LARGEST_SLICE)
+            yield wanted
+
+    async def _read(self, consumer: AIOKafkaConsumer, unread: Offsets) -> AsyncIterator[Delivery]:
+        self.total = sum(map(len, unread.values()))
+        deadline = time.monotonic() + self.seconds
+        for done, wanted in enumerate(self._slices(unread)):
+            if done >= self.slices:
+                return
             for partition, offsets in wanted.items():
-                unread[partition] = range(unread[partition].start, offsets.start)
                 consumer.seek(partition, offsets.start)
             slices = {partition: Partition() for partition in wanted}
             consumer.pause(*consumer.assignment())
             consumer.resume(*wanted)
             while wanted:
-                if time.monotonic() > deadline:
-                    if not self.covered:
-                        raise TimeoutError
+                if (overdue := time.monotonic() - deadline) > 0 and self.covered:
                     return
+                if overdue > START_DEADLINE:
+                    raise TimeoutError
                 for delivery in await self._poll(consumer, wanted, slices):
                     yield delivery
-            done += 1
 
     async def _poll(
         self, consumer: AIOKafkaConsumer, wanted: Offsets, slices: dict[TopicPartition, Partition]

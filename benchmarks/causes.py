@@ -1,0 +1,115 @@
+"""How often `compare` names the cause that `make_incident` planted.
+
+python -m benchmarks.causes [--worlds 101-110] [--corpora mtrag,xquad-en] [--count 5000]
+"""
+
+import argparse
+import io
+import json
+import sys
+import time
+from collections import defaultdict
+from contextlib import redirect_stderr
+from functools import cache, lru_cache
+from types import SimpleNamespace
+
+from benchmarks.events import make_incident
+from benchmarks.events.data import DATA
+from ragmeter.analysis.compare import compare, suite_for
+from ragmeter.analysis.sample import Sample
+from ragmeter.decode.events import to_event
+from ragmeter.model.event import Position
+from ragmeter.settings import Settings
+
+EXPECTED = {
+    "wrong_embedding": "unrelated_chunks",
+    "half_index": "missing_documents",
+    "topic_missing": "missing_documents",
+    "no_reranker": "ranking",
+    "boilerplate": "dominant_chunk",
+    "duplicates": "duplicates",
+    "short_chunks": "chunk_length",
+    "tenant": "segment",
+    "canary": "segment",
+    "bot": "repeated_question",
+    "mix": "question_mix",
+    "generator": "generator",
+    "none": None,
+    "better": None,
+}
+
+
+@cache
+def generator():
+    """`make_incident`, remembering what it would work out again for every run and event."""
+    module, rankings = make_incident, {}
+    rank, words = module.rank, module.TOKEN.findall
+    module.load = cache(module.load)
+    module.TOKEN = SimpleNamespace(findall=lru_cache(50_000)(lambda text: frozenset(words(text))))
+    module.SENTENCE = SimpleNamespace(split=cache(module.SENTENCE.split))
+    module.rank = lambda passages, tasks: (
+        rankings.get(id(tasks)) or rankings.setdefault(id(tasks), rank(passages, tasks))
+    )
+    return module
+
+
+def incident(corpus, change, world, seed, count, k=5, references=False):
+    """The events, and the labels of the segment that was broken."""
+    given = {"corpus": corpus, "change": change, "world": world, "seed": seed, "count": count}
+    arguments = argparse.Namespace(**given, k=k, pipeline="p", references=references, data=DATA)
+    with redirect_stderr(io.StringIO()) as planted:
+        events = list(generator().events(arguments))
+    return events, {k: v for k, v in json.loads(planted.getvalue()).items() if k != "change"}
+
+
+@cache
+def suite():
+    return suite_for(Settings())
+
+
+def side(corpus, change, world, seed, count):
+    events, planted = incident(corpus, change, world, seed, count)
+    sample = Sample(suite())
+    sample.add(to_event(event, Position(row=row)) for row, event in enumerate(events))
+    sample.complete()
+    return sample, planted
+
+
+def is_right(report, change, planted):
+    if not EXPECTED[change]:
+        return not report.causes and report.verdict != "worse"
+    first = report.causes[0] if report.causes else None
+    named = {first.label: first.value} if first and first.label else {}
+    return bool(first) and first.kind == EXPECTED[change] and named == planted
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--worlds", default="101-110")
+    parser.add_argument("--corpora", default="mtrag,xquad-en")
+    parser.add_argument("--changes", default=",".join(EXPECTED))
+    parser.add_argument("--count", type=int, default=5000)
+    arguments = parser.parse_args()
+    first, last = map(int, arguments.worlds.split("-"))
+    runs = defaultdict(list)
+    for world in range(first, last + 1):
+        for corpus in arguments.corpora.split(","):
+            before, _ = side(corpus, "none", world, 2 * world, arguments.count)
+            for change in arguments.changes.split(","):
+                after, planted = side(corpus, change, world, 2 * world + 1, arguments.count)
+                start = time.process_time()
+                [(_, report, _)] = compare(before, after)
+                right = is_right(report, change, planted)
+                runs[change, corpus].append((right, report.verdict))
+                kinds, seconds = [c.kind for c in report.causes], time.process_time() - start
+                facts = corpus, world, change, right, report.verdict, kinds, f"{seconds:.1f} s"
+                print(*facts, file=sys.stderr, flush=True)
+    print("| Change | Corpus | Right | Verdicts |\n|---|---|---|---|")
+    for (change, corpus), found in sorted(runs.items()):
+        rights, verdicts = zip(*found, strict=True)
+        counts = ", ".join(f"{verdicts.count(each)} {each}" for each in sorted(set(verdicts)))
+        print(f"| {change} | {corpus} | {sum(rights)} of {len(rights)} | {counts} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""Finds when a pipeline's traffic changed.
+
+The events are put in order and added up in small batches. For every possible split, each of many
+signals gives a squared normal score for the step at that split. Whether the largest total is a real
+change is learned from the same batches in shuffled order.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from ragmeter.analysis.estimate import Mask, Values
+from ragmeter.analysis.sample import Row
+
+BATCH = 8
+MIN_BATCHES = 3  # on either side of a split
+# Neighbouring batches share conversations and bursts, so they are shuffled together.
+RUN, SHUFFLES = 4, 20
+# A change is real if its total is this many times the largest of the shuffles.
+CLEAR_FACTOR = 1.5
+# Where few signals are expected to move, each counts only beyond this squared normal score.
+QUIET = 4
+# Splits whose total is within this amount or part of the best one are also plausible.
+NEAR, NEAR_PART = 15, 0.05
+MAX_LABELS, MAX_CHUNKS = 40, 300
+
+
+class Onset(NamedTuple):
+    row: Row
+    """The first event of the sample after the change."""
+    earliest: float
+    latest: float
+    strength: float
+
+
+def onset_of(rows: Iterable[Row]) -> Onset | None:
+    """Every row has a time. Scores and shape decide, and other changes narrow the time down."""
+    ordered = sorted(rows, key=lambda row: row.time or 0)
+    ordered = ordered[len(ordered) % BATCH :]
+    if len(ordered) < 2 * (MIN_BATCHES + 1) * BATCH:
+        return None
+    labels = _commonest((row.excerpt.labels.items() for row in ordered), MAX_LABELS)
+    chunks = _commonest((row.chunks for row in ordered), MAX_CHUNKS)
+    scans = [
+        _scan(_batched(_quality(ordered, labels)), QUIET),
+        _scan(_batched([_replaced(ordered), *labels]), QUIET),
+        _scan(np.minimum(_batched(chunks), 1), 0),
+    ]
+    if not (clear := [totals for totals in scans if totals is not None]):
+        return None
+    totals = np.where(_plausible(clear[0]), sum(clear), 0)
+    (splits,) = np.nonzero(_plausible(totals))
+    first, best, last = (
+        BATCH * (MIN_BATCHES + n) for n in (splits[0], totals.argmax(), splits[-1])
+    )
+    earliest, latest = ordered[first - BATCH].time, ordered[last + BATCH].time
+    return Onset(ordered[best], earliest or 0, latest or 0, float(clear[0].max()))
+
+
+def _quality(rows: Sequence[Row], labels: Sequence[Values]) -> Iterator[Values]:
+    def centred(value: Callable[[Row], float | None]) -> Values:
+        values = np.array(list(map(value, rows)), float)
+        return values if np.isnan(values).all() else values - np.nanmean(values)
+
+    def lead_of_first(row: Row, metric: str) -> float | None:
+        score = row.excerpt.scores.get(metric)
+        return score.verdicts[0] - fmean(score.verdicts) if score and score.verdicts else None
+
+    for measure in {name for row in rows for name in row.shape}:
+        yield centred(lambda row: row.shape.get(measure))  # noqa: B023
+    for metric in {name for row in rows for name in row.excerpt.scores}:
+        yield (scores := centred(lambda row: row.score(metric)))  # noqa: B023
+        yield centred(lambda row: lead_of_first(row, metric))  # noqa: B023
+        yield from (scores * label for label in labels)
+
+
+def _replaced(rows: Sequence[Row]) -> Values:
+    """Whether a repeated question gets other chunks than it got the first time."""
+    firsts: dict[int, Row] = {}
+    return np.array([firsts.setdefault(r.question, r).chunks != r.chunks for r in rows], float)
+
+
+def _commonest(keys_of_rows: Iterable[Iterable[Hashable]], limit: int) -> list[Values]:
+    """For each of the commonest keys, which rows have it."""
+    rows = [dict.fromkeys(keys) for keys in keys_of_rows]
+    counts = Counter(key for keys in rows for key in keys)
+    common = [key for key, count in counts.most_common(limit) if count >= BATCH]
+    return [np.fromiter((key in keys for keys in rows), float, len(rows)) for key in common]
+
+
+def _batched(signals: Iterable[Values]) -> Values:
+    """A row for each signal and a column for each batch."""
+    return np.array([np.nan_to_num(signal).reshape(-1, BATCH).sum(axis=1) for signal in signals])
+
+
+def _scan(signals: Values, quiet: float) -> Values | None:
+    """The total for each split, or None if shuffled batches give as much."""
+    if not len(signals) or not len(signals := signals[signals.std(axis=1) > 1e-9]):
+        return None
+    signals = (signals - signals.mean(axis=1, keepdims=True)) / signals.std(axis=1, keepdims=True)
+    count = signals.shape[1]
+    earlier = np.arange(MIN_BATCHES, count - MIN_BATCHES + 1)
+
+    def totals(order: Sequence[int] | slice) -> Values:
+        sums = signals[:, order].cumsum(axis=1)[:, earlier - 1]
+        squares = sums**2 * (count / (earlier * (count - earlier)))
+        return np.array(np.maximum(squares - quiet, 0).sum(axis=0))
+
+    runs = np.array_split(np.arange(count), max(count // RUN, min(count, 2 * RUN)))
+    random = np.random.default_rng(0)
+    orders = (
+        np.concatenate([runs[n] for n in random.permutation(len(runs))]) for _ in range(SHUFFLES)
+    )
+    by_luck, found = max(totals(order.tolist()).max() for order in orders), totals(slice(None))
+    return found if found.max() > max(NEAR, CLEAR_FACTOR * by_luck) else None
+
+
+def _plausible(totals: Values) -> Mask:
+    return np.array(totals >= totals.max() - max(NEAR, NEAR_PART * totals.max()))
