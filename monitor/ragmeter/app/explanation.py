@@ -50,11 +50,11 @@ async def explain_topic(
             findings.append(finding := finding_on(name, before, after))
             if split.changed_at is None:
                 finding.report.summary += (
-                    f" No time stands out, so the events since {_iso(split.time)} were compared "
+                    f" No time stands out, so the events since {iso_time(split.time)} were compared "
                     "with the earlier ones."
                 )
             else:
-                finding.report.changed_at = _iso(split.changed_at)
+                finding.report.changed_at = iso_time(split.changed_at)
     return sorted(findings, key=lambda each: (each.report.verdict != "worse", each.pipeline))
 
 
@@ -93,5 +93,5 @@ async def _narrowed(topic: TopicSamples, pipeline: str, onset: Onset, share: flo
     return onset
 
 
-def _iso(timestamp: float) -> str:
+def iso_time(timestamp: float) -> str:
     return datetime.fromtimestamp(timestamp, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

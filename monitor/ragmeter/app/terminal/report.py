@@ -23,10 +23,10 @@ LOSSES, CHUNKS, CHARACTERS = 3, 5, 90
 
 
 def render(pipeline: str, report: Report) -> Group:
-    return Group(*_parts(pipeline, report))
+    return Group(*verdict_and_causes(pipeline, report), *_details(report))
 
 
-def _parts(pipeline: str, report: Report) -> Iterator[RenderableType]:
+def verdict_and_causes(pipeline: str, report: Report) -> Iterator[RenderableType]:
     since = f", changed at {report.changed_at}" if report.changed_at else ""
     yield Text(f"{short(pipeline)}: {report.verdict}{since}", STYLES[report.verdict])
     yield Text(plain(report.summary))
@@ -39,6 +39,9 @@ def _parts(pipeline: str, report: Report) -> Iterator[RenderableType]:
         for example in cause.examples:
             causes.add_row("", Text(f"- {_title(example, report.metric)}", "dim"))
     yield causes
+
+
+def _details(report: Report) -> Iterator[RenderableType]:
     if report.metrics:
         yield Padding(_metrics(report), (1, 0, 0, 0), expand=False)
     for heading, shown in (
