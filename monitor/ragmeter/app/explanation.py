@@ -50,8 +50,8 @@ async def explain_topic(
             findings.append(finding := finding_on(name, before, after))
             if split.changed_at is None:
                 finding.report.summary += (
-                    f" No time stands out, so the events since {iso_time(split.time)} were compared "
-                    "with the earlier ones."
+                    f" No time stands out, so the events since {iso_time(split.time)} were "
+                    "compared with the earlier ones."
                 )
             else:
                 finding.report.changed_at = iso_time(split.changed_at)
