@@ -56,8 +56,12 @@ class Collector(Server):
 class ShippedCollector(Collector):
     """Runs deploy/collector.yaml as it is. The file stands for the user's other backends."""
 
-    def __init__(self, folder, broker, topic, encoding):
+    def __init__(self, folder, broker, topic, encoding, statements=None):
+        """`statements` replace those that say what ragmeter is not sent."""
         super().__init__(folder)
+        if statements is not None:
+            change = {"processors": {"transform/for_ragmeter": {"trace_statements": statements}}}
+            self.command += ["--config", f"yaml:{json.dumps(change)}"]
         self.env |= {
             "OTLP_HTTP_ADDRESS": self.addresses["http"],
             "OTLP_GRPC_ADDRESS": self.addresses["grpc"],

@@ -13,7 +13,6 @@ from ragmeter.settings.events import EventSettings
 from tests.servers.monitor import Monitor
 from tests.servers.process import wait_for
 from tests.traces.spans import (
-    KIND,
     as_json,
     as_protobuf,
     chain,
@@ -81,6 +80,14 @@ def test_a_request_waits_for_its_answer_even_after_its_own_span(parent):
     assert read(reader, [span(1, parent, (0, 5), kind=2)], 1, second=5) == []
     assert read(reader, [span(3, 9, (3, 4), llm("A")), span(9, 1, (0, 5), chain("A"))], 2, 60) == []
     assert read(reader, [], 3, second=66) == ["A"]
+
+
+def test_a_request_whose_own_span_comes_first_does_not_wait_for_the_deadline():
+    reader, (call, request) = PartitionReader(EventSettings()), ending()
+    assert read(reader, ending(2), 0) == []  # unrelated
+    assert read(reader, [request], 1) == read(reader, [retrieval(), call], 2) == []
+    assert read(reader, [], 3, second=6) == ["answer 1"]
+    assert reader.take_progress() == (4, "")
 
 
 def test_a_retrieval_whose_reranker_is_still_waiting_counts_once():
@@ -262,7 +269,7 @@ def test_the_monitor_scores_an_unanswered_retrieval_once_the_topic_is_quiet(kafk
 
 
 def test_a_refused_retrieval_has_its_event_for_a_dead_letter():
-    numbers = {KIND: "RETRIEVER", "input.value": "q", "retrieval.documents.0.document.content": [1]}
+    numbers = retriever("a") | {"ragmeter.pipeline": [1]}
     spans = [span(2, 1, (1, 2), numbers), *ending()]
     reader = PartitionReader(SETTINGS)
     reader.read([record(as_json(spans))])

@@ -41,8 +41,9 @@ LLAMA_INDEX = {
 FUNCTIONS = {"chain": [WHOLE], "chain0": [([], ANSWER)]}
 UNANSWERED = [(CHUNKS, "no_response")]
 EXPECTED = {
-    **{("langchain", t): LANGCHAIN for t in ("openinference", "openllmetry")},
-    **{("langchain", t): LANGCHAIN for t in ("langfuse", "langsmith")},
+    **{("langchain", t): LANGCHAIN for t in ("openinference", "openllmetry", "langfuse")},
+    # It reports a failed call as a good one at times, so the reason for that skip varies.
+    ("langchain", "langsmith"): {name: LANGCHAIN[name] for name in LANGCHAIN if name != "outage"},
     ("langchain", "mlflow"): LANGCHAIN | {"plain_calls": UNANSWERED},
     ("langchain", "openlit"): LANGCHAIN
     | {

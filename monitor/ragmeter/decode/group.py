@@ -57,6 +57,13 @@ class Group(ABC, Generic[Item]):
     def forget(self, position: int) -> None:
         """Drops what arrived up to `position`, none of which is waiting."""
 
+    def looks_whole(self) -> bool:
+        """Whether a few quiet seconds are enough, going by all that it holds.
+
+        Unlike `add`, this may differ in a replay. So it counts only for the oldest group.
+        """
+        return False
+
     def can_close_early(self, quiet: bool) -> bool:
         """Whether, with memory short, its outcomes are those that waiting would give."""
         return False

@@ -93,7 +93,10 @@ class Join:
             held = self._groups.get((kind, key)) or self._open(kind, key)
             group, held.time = held.group, self._now
             readiness = group.add(arrived, arrival)
-            if group.waiting or group.expecting:
+            # A group that is whole in one record has nothing to wait for, or to replay.
+            if readiness == "certain" and held.last_position < 0:
+                held.last_position = position
+            elif group.waiting or group.expecting:
                 self._add_part(held, position)
             if position < self._expired_to:
                 group.close(position, "deadline", replay=True)
@@ -118,7 +121,7 @@ class Join:
         """Lets time pass without a record."""
         self._now += seconds
         outcomes = self._settle()
-        while self._unexpired and self._now - _first(self._unexpired).time >= self._wait:
+        while self._unexpired and self._oldest_record_is_due():
             outcomes += self._expire_record("deadline")
         long_ago = self._now - 2 * self._wait
         while self._kept and _first(self._kept).time <= long_ago:
@@ -189,6 +192,20 @@ class Join:
             for held in groups:
                 outcomes += self._close(held, position, "likely")
         return outcomes
+
+    def _oldest_record_is_due(self) -> bool:
+        oldest = _first(self._unexpired)
+        if self._now - oldest.time >= self._wait:
+            return True
+        for held, position, _ in self._unexpired.values():
+            if position != oldest.position:
+                break
+            group = held.group
+            if self._now - held.time < SETTLE_SECONDS:
+                return False
+            if (group.waiting or group.expecting) and not group.looks_whole():
+                return False
+        return True
 
     def _expire_record(self, cause: Cause) -> Outcomes:
         outcomes: Outcomes = []

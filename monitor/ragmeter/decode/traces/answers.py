@@ -12,9 +12,12 @@ ANSWER_KEYS = (
 # Where messages are, in the replies of providers and the states of frameworks.
 MESSAGE_KEYS = ("messages", "choices", "generations", "replies", "candidates")
 WRAPPERS = ("message", "data", "kwargs")
+CONTAINERS = (dict, list)
 ROLE_KEYS, TEXT_KEYS = ("role", "type"), ("content", "parts", "text")
 NOT_THE_MODEL = {"user", "human", "system", "developer", "tool", "function"}
 NOT_TEXT = {"reasoning", "thinking", "tool_call_response", "tool_result"}
+NOT_SAID = NOT_THE_MODEL | NOT_TEXT
+PLACES = (*MESSAGE_KEYS, *WRAPPERS, *TEXT_KEYS, "output")
 TOOL_CALLS = {"tool_call", "tool-call", "tool_use", "function_call"}
 REPR = re.compile(r"content=|page_content=|messages=\[|<[\w.]+[ (>]|[A-Z]\w+\(")
 VERDICT = re.compile(
@@ -34,7 +37,7 @@ def of_model(attributes: Attributes) -> tuple[object, bool]:
     if _calls_a_tool(reply):
         return None, True
     text = _said(reply)
-    if isinstance(text, str) and isinstance(value := structured(text), dict | list):
+    if isinstance(text, str) and isinstance(value := structured(text), CONTAINERS):
         # Structured output. A list holds queries or suggestions.
         if answer := _answer(value):
             return answer, False
@@ -55,39 +58,41 @@ def _is_aside(text: str) -> bool:
     """A verdict, or nothing but questions, as a rewritten query and suggestions are."""
     if is_verdict(text):
         return True
-    lines = filter(None, map(str.strip, text.splitlines()))
-    return bool(text.strip()) and all(
-        line.endswith(("?", "？", ":")) and not re.search(r"\w\w[.!] |。", line) for line in lines
+    return text.rstrip().endswith(("?", "？")) and all(
+        line.endswith(("?", "？", ":")) and not re.search(r"\w\w[.!] |。", line)
+        for line in filter(None, map(str.strip, text.splitlines()))
     )
 
 
 def _reply(attributes: Attributes) -> object:
-    for prefix in conventions.NUMBERED_REPLIES:
-        if messages := attributes.numbered(prefix):
-            return [_nested(message) for message in reversed(messages.values())]
+    if messages := attributes.numbered(*conventions.NUMBERED_REPLIES):
+        # The first may hold only reasoning, and later ones may be alternatives.
+        replies = list(map(_undotted, messages.values()))
+        return replies if _calls_a_tool(replies) else next(filter(None, map(_said, replies)), None)
     value = attributes.first((*conventions.REPLIES, *conventions.OUTPUTS))
     parsed = structured(value)
     if isinstance(parsed, list):
-        return [_nested(item) if isinstance(item, dict) else item for item in parsed]
+        return [_undotted(m) if isinstance(m, dict) and "role" not in m else m for m in parsed]
     # JSON that holds no message is the model's own.
-    is_own = isinstance(parsed, dict) and not _calls_a_tool(parsed) and _said(parsed) is None
-    return value if is_own and isinstance(value, str) and not _has_messages(parsed) else parsed
+    is_own = isinstance(parsed, dict) and not _calls_a_tool(parsed)
+    return (
+        value if is_own and isinstance(value, str) and parsed.keys().isdisjoint(PLACES) else parsed
+    )
 
 
-def _has_messages(value: dict[str, object]) -> bool:
-    return any(key in value for key in (*MESSAGE_KEYS, *WRAPPERS, *TEXT_KEYS, "output"))
-
-
-def _nested(message: dict[str, object]) -> dict[str, object]:
-    """A message whose fields have dotted names, as an ordinary one."""
-    if any("tool_calls." in key or key.endswith(".tool_calls") for key in message if message[key]):
+def _undotted(message: dict[str, object]) -> object:
+    """The text of a message whose fields have dotted names, or else the message."""
+    if any("tool_calls" in key and value for key, value in message.items()):
         return {"type": "tool_call"}
-    parts = [
-        {"type": part.get("message_content.type"), "text": part.get("message_content.text")}
-        for part in plain(message).numbered("message.contents").values()
-    ]
-    text = plain(message).first(("message.content", "completion.text")) or parts
-    return {"content": text} if text else message
+    if text := message.get("message.content") or message.get("completion.text"):
+        return text
+    listed = message.get("message.contents")
+    numbered = plain(message).numbered("message.contents").values()
+    parts = [p for p in listed if isinstance(p, dict)] if isinstance(listed, list) else numbered
+    kind, content = "message_content.type", "message_content.text"
+    return [
+        {"type": part.get(kind, "text"), "text": part.get(content)} for part in parts
+    ] or message
 
 
 def _calls_a_tool(value: object, depth: int = 8) -> bool:
@@ -95,8 +100,10 @@ def _calls_a_tool(value: object, depth: int = 8) -> bool:
         if str(value.get("type")) in TOOL_CALLS or value.get("tool_calls") or "toolCallId" in value:
             return True
         value = list(value.values())
-    inner = value if isinstance(value, list) and depth else ()
-    return any(_calls_a_tool(item, depth - 1) for item in inner if isinstance(item, dict | list))
+    for item in value if isinstance(value, list) and depth else ():
+        if isinstance(item, CONTAINERS) and _calls_a_tool(item, depth - 1):
+            return True
+    return False
 
 
 def _answer(value: object, depth: int = 6) -> object:
@@ -114,7 +121,7 @@ def _answer(value: object, depth: int = 6) -> object:
 
 def _said(value: object, depth: int = 8) -> object:
     """The model's last message, without its reasoning."""
-    if not depth or not isinstance(value, dict | list):
+    if not depth or not isinstance(value, CONTAINERS):
         return value if isinstance(value, str) or value is CUT else None
     if isinstance(value, list):
         if value and all(map(_is_part, value)):
@@ -122,9 +129,9 @@ def _said(value: object, depth: int = 8) -> object:
             return "".join(text for text in texts if isinstance(text, str))
         last = _said(value[-1], depth - 1) if value else None
         return None if isinstance(last, str) and REPR.match(last) and not hidden(last) else last
-    if {str(value.get(key)) for key in ROLE_KEYS} & (NOT_THE_MODEL | NOT_TEXT):
+    if str(value.get("role")) in NOT_SAID or str(value.get("type")) in NOT_SAID:
         return None
-    for key in (*MESSAGE_KEYS, *WRAPPERS, *TEXT_KEYS, "output"):
+    for key in PLACES:
         if (inner := value.get(key)) and (text := _said(inner, depth - 1)):
             return text
     return None

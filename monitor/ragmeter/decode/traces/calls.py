@@ -25,7 +25,9 @@ class Calls:
         first_end: dict[str, int] = {}
         for span in sorted(retrievals, key=lambda span: -span.end):
             first_end.update(dict.fromkeys(tree.scopes(span), span.end))
-        for call in sorted(_innermost(tree), key=lambda call: (call.end, call.span_id)):
+        calls = sorted(_innermost(tree), key=lambda call: (call.end, call.span_id))
+        self.total = len(calls)
+        for call in calls:
             scopes = tree.scopes(call)
             for depth, scope in enumerate(scopes):
                 if first_end.get(scope, call.end + 1) <= call.end:

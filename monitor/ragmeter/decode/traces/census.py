@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ragmeter.decode.traces.otlp import KNOWN
-from ragmeter.decode.traces.span import Span
+from ragmeter.decode.traces.span import RETRIEVING, Span
 from ragmeter.model.sink import Reading
 
 log = logging.getLogger(__name__)
@@ -23,8 +23,8 @@ class Census:
         self._quiet_until = 0.0
 
     def add(self, spans: Sequence[Span]) -> None:
-        retrievals = sum(span.retrieval is not None for span in spans)
-        calls = sum(span.role == "llm" for span in spans)
+        roles: list[str] = [span.role for span in spans]
+        retrievals, calls = sum(map(roles.count, RETRIEVING)), roles.count("llm")
         self._counts["retrieval"] += retrievals
         self._counts["model_call"] += calls
         self._counts["other"] += len(spans) - retrievals - calls

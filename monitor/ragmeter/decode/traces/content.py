@@ -1,18 +1,28 @@
 """Fills in a span from its attributes: its role at once, and the rest when it is needed."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ragmeter.decode import cells
 from ragmeter.decode.documents import first_of
 from ragmeter.decode.traces import answers, conventions, prompts, rankings
 from ragmeter.decode.traces.conventions import openllmetry
-from ragmeter.decode.traces.span import CHAINS, RETRIEVING, Retrieval, Span, Unread
-from ragmeter.decode.traces.values import CUT, Attributes, hidden, structured, text_under, visible
+from ragmeter.decode.traces.span import CHAINS, RETRIEVING, UNREAD, Retrieval, Span, Unread
+from ragmeter.decode.traces.values import (
+    CUT,
+    Attributes,
+    hidden,
+    plain,
+    structured,
+    text_under,
+    visible,
+)
 from ragmeter.model.event import InvalidEventError
 
 QUERY_KEYS = ("query", "query_str", "question", "input", "inputs", "kwargs", "args")
 SESSION_KEYS = ("session_id", "thread_id", "conversation_id")
 MAX_LABELS, MAX_LABEL = 100, 200
+SCALARS = (str, int, float)
 NOT_LABELS = (
     *("input.", "output.", "retrieval.", "reranker.", "traceloop.entity.", "gen_ai.task."),
     *(*conventions.INPUTS, *conventions.OUTPUTS, *conventions.QUERIES, *conventions.DOCUMENTS),
@@ -24,16 +34,16 @@ def describe(span: Span, unread: Unread) -> Span:
     if unread.hits and role in (None, "step"):
         role = "store"
     span.role, span.unread = role or "other", unread
-    if span.role in RETRIEVING:
-        read(span)
-    return span
+    if role in RETRIEVING:
+        span.retrieval = UNREAD
+    return read(span) if role == "tool" else span
 
 
 def read(span: Span) -> Span:
     """Also lets go of the record that held the span."""
     if (unread := span.unread) is None:
         return span
-    span.session, span.unread = session_of(span), None
+    span.session, span.unread = unread.attributes.first(conventions.SESSIONS), None
     if span.role in RETRIEVING:
         _read_retrieval(span, unread)
     elif span.role == "llm":
@@ -47,8 +57,24 @@ def read(span: Span) -> Span:
     return span
 
 
-def session_of(span: Span) -> object:
-    return span.unread.attributes.first(conventions.SESSIONS) if span.unread else span.session
+def session_above(span: Span, ancestors: Sequence[Span]) -> object:
+    """The nearest session. Most tracers put it on every span, and others on the request's."""
+    for each in (span, *ancestors):
+        unread = each.unread
+        if session := unread.attributes.first(conventions.SESSIONS) if unread else each.session:
+            return session
+    return None
+
+
+def drop_echo(chain: Span, retrievals: Sequence[Span]) -> None:
+    """A chain that only joins the chunks for a prompt has given no answer."""
+    for span in retrievals:
+        text, chunks = chain.text, span.retrieval and span.retrieval.chunks
+        if text and chunks and str(chunks[0].text)[:100] in text:
+            if prompts.in_order(text, chunks):
+                chain.text, chain.echo = None, len(text)
+            elif all(str(chunk.text)[:100] in text for chunk in chunks[1:3]):
+                chain.text = None
 
 
 def _set_text(span: Span, value: object, cut: bool) -> None:
@@ -64,17 +90,18 @@ def _read_retrieval(span: Span, unread: Unread) -> None:
     if span.role == "tool":
         chunks, gap = rankings.of_tool(attributes), "no_text"
         if chunks is None:
-            span.role = "other"
+            span.role, span.retrieval = "other", None
             return
     else:
         chunks, gap = rankings.ranking(span.role, unread)
     if span.failed and not chunks:
         chunks, gap = None, "retrieval_failed"
-    if resource.labels is None:
-        resource.labels = _labels(resource)
     metadata = structured(attributes.get("metadata"))
-    metadata = metadata if isinstance(metadata, dict) else {}
-    labels = resource.labels | _labels(Attributes(metadata, lambda v: v)) | _labels(attributes)
+    labels = _labels(
+        resource,
+        plain({str(k): v for k, v in metadata.items()} if isinstance(metadata, dict) else {}),
+        attributes,
+    )
     span.session = span.session or first_of(labels.get, SESSION_KEYS)
     pipeline = attributes.get("ragmeter.pipeline")
     pipeline = pipeline or resource.first(("ragmeter.pipeline", "service.name"))
@@ -96,12 +123,14 @@ def _query(attributes: Attributes) -> str | None:
     return visible(text_under(query, QUERY_KEYS) or openllmetry.llama_index_query(query))
 
 
-def _labels(attributes: Attributes) -> dict[str, object]:
+def _labels(*sources: Attributes) -> dict[str, object]:
     """With dots as underscores, which is how `prometheus.labels` can name them."""
     labels: dict[str, object] = {}
-    keys = sorted(key for key in map(str, attributes.raw) if not key.startswith(NOT_LABELS))
-    for key in keys[:MAX_LABELS]:
-        value = attributes.get(key)
-        if isinstance(value, str | int | float) and len(key + str(value)) <= MAX_LABEL:
-            labels[key.removeprefix(openllmetry.LABEL_PREFIX).replace(".", "_")] = value
+    for source in sources:
+        raw, decode = source.raw, source.decode
+        keys = [key for key in raw if not key.startswith(NOT_LABELS)]
+        for key in sorted(keys)[:MAX_LABELS]:
+            value = decode(raw[key])
+            if isinstance(value, SCALARS) and len(key) + len(str(value)) <= MAX_LABEL:
+                labels[key.removeprefix(openllmetry.LABEL_PREFIX).replace(".", "_")] = value
     return labels

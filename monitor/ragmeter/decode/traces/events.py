@@ -6,8 +6,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from ragmeter.decode.events import seconds, to_event
-from ragmeter.decode.traces.evidence import Found
-from ragmeter.decode.traces.span import Chunk, Span
+from ragmeter.decode.traces.span import Chunk, Found, Span
 from ragmeter.model.event import Event, InvalidEventError, Position, Refusal, Trace
 
 
@@ -32,7 +31,7 @@ def event_of(found: Found, source: Position) -> Event | Refusal:
         "retrieved_scores": _scores(found.members, chunks),
     }
     try:
-        event = to_event(record, source, seconds(str(span.end)))
+        event = to_event(record, source, seconds(span.end))
     except InvalidEventError as error:
         # For the dead letter. The spans came in several records, which are gone.
         original = b""
@@ -50,14 +49,14 @@ def skipped(span: Span, source: Position, reason: str) -> Event | Refusal:
     """An event that every metric skips."""
     assert span.retrieval
     retrieval = replace(span.retrieval, chunks=None, gap=reason)
-    return event_of(Found([span], retrieval, None, reason, span.session, False), source)
+    return event_of(Found([span], retrieval, None, reason, span.session), source)
 
 
 def _scores(members: list[Span], chunks: list[Chunk]) -> list[object] | None:
     """The retriever's own. Those of a reranker, or of two retrievers, are on other scales."""
     legs = [span.retrieval for span in members if span.retrieval and span.role != "reranker"]
-    if len(legs) != 1 or not chunks:
+    if len(legs) != 1 or not legs[0].chunks or legs[0].chunks[0].score is None or not chunks:
         return None
-    by_key = {chunk.key: chunk.score for chunk in reversed(legs[0].chunks or ())}
+    by_key = {chunk.key: chunk.score for chunk in reversed(legs[0].chunks)}
     scores = [by_key.get(chunk.key) for chunk in chunks]
     return None if None in scores else scores

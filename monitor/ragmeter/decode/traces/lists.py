@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from ragmeter.decode.traces.calls import Calls
-from ragmeter.decode.traces.span import RETRIEVING, Chunk, Retrieval, Span
+from ragmeter.decode.traces.content import read
+from ragmeter.decode.traces.span import CHAINS, RETRIEVING, Chunk, Retrieval, Span
 from ragmeter.decode.traces.tree import Tree
 
 # How many earlier lists a reranker or a joiner is compared with.
 MAX_FEEDS = 50
+MAX_LEGS = 8
 
 
 @dataclass(slots=True, eq=False)
@@ -59,10 +61,31 @@ def retrievals(tree: Tree) -> Iterator[Span]:
             continue
         if span.role == "retriever":
             retrievers_end = max(retrievers_end, span.end)
-        yield span
+        yield read(span)
 
 
-def follow(tree: Tree, spans: Sequence[Span], calls: Calls) -> list[Ranking]:
+def rankings_of(tree: Tree, found: list[Span], calls: Calls) -> list[Ranking]:
+    """The lists that the retrievals lead to, by their end."""
+    filters = [step for step in _steps_after(tree, found) if read(step).kept is not None]
+    return _merge_legs(tree, calls, _follow(tree, found + filters, calls))
+
+
+def _steps_after(tree: Tree, retrievals: list[Span]) -> list[Span]:
+    """The chains that can have filtered or joined a list."""
+    spans = tree.spans.values()
+    start = min((span.end for span in retrievals), default=0)
+    wrappers = {scope for span in retrievals for scope in tree.scopes(span)}
+    return [
+        span
+        for span in spans
+        if span.role in CHAINS
+        and span.span_id not in wrappers
+        and span.end >= start
+        and not any(outer.retrieval and outer.role != "tool" for outer in tree.around(span))
+    ]
+
+
+def _follow(tree: Tree, spans: Sequence[Span], calls: Calls) -> list[Ranking]:
     """`spans` are the retrievals, and the chains that returned documents."""
     rankings: list[Ranking] = []
     below = defaultdict[str, list[Ranking]](list)
@@ -93,7 +116,34 @@ def follow(tree: Tree, spans: Sequence[Span], calls: Calls) -> list[Ranking]:
     return [ranking for ranking in rankings if not ranking.replaced]
 
 
-def legs_of_one_search(legs: list[Ranking]) -> Ranking:
+def _merge_legs(tree: Tree, calls: Calls, rankings: list[Ranking]) -> list[Ranking]:
+    """Searches for one question with no answer between them are the legs of one."""
+    if len(rankings) < 2:
+        return rankings
+    rounds = defaultdict[object, list[Ranking]](list)
+    for ranking in rankings:
+        key: object = ranking
+        for scope in tree.scopes(ranking.origin):
+            span = tree.spans.get(scope)
+            if calls.count(scope) or not span or not span.parent_id:
+                key = scope, *(c.span_id for c in calls.after(scope, ranking.end, 1))
+                break
+            if span.entry and calls.below[scope]:
+                break
+        rounds[ranking if ranking.retrieval.gap == "retrieval_failed" else key].append(ranking)
+    merged = []
+    for together in rounds.values():
+        queries = {ranking.retrieval.query for ranking in together} - {None}
+        only = queries.pop() if len(queries) == 1 else None
+        legs = defaultdict[object, list[Ranking]](list)
+        for ranking in together:
+            legs[ranking.retrieval.query or only].append(ranking)
+        for each in legs.values():  # very many are one question asked again and again
+            merged += each if len(each) > MAX_LEGS else [_legs_of_one_search(each)]
+    return sorted(merged, key=lambda ranking: (ranking.end, ranking.origin.span_id))
+
+
+def _legs_of_one_search(legs: list[Ranking]) -> Ranking:
     """The lists for one question that nothing is known to have joined."""
     if len(legs) == 1:
         return legs[0]

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ragmeter.decode.traces import content, otlp_json
@@ -26,13 +26,13 @@ REMOTE_PARENT = 0x200
 class Encoding(NamedTuple):
     """The messages of both encodings have the same fields, so that one walk reads them."""
 
-    span: Callable[[Any], Any]
-    event: Callable[[Any], Any]
+    spans: Callable[[Any], Iterable[Any]]
+    events: Callable[[Any], Iterable[Any]]
     attributes: Callable[[Any], Mapping[str, Any]]
     value: Callable[[Any], object]
 
 
-JSON = Encoding(lambda span: span, lambda event: event, otlp_json.by_key, otlp_json.value)
+JSON = Encoding(iter, iter, otlp_json.by_key, otlp_json.value)
 
 
 def from_json_text(data: bytes) -> list[Span] | None:
@@ -61,7 +61,7 @@ def from_protobuf(data: bytes) -> list[Span] | None:
         raise InvalidEventError("too_large", f"Protobuf over {MAX_PROTOBUF_BYTES >> 20} MiB")
     from ragmeter.decode.traces import otlp_protobuf as proto
 
-    encoding = Encoding(proto.span, proto.event, lambda attributes: attributes, proto.value)
+    encoding = Encoding(proto.spans, proto.events, lambda attributes: attributes, proto.value)
     try:
         resources = proto.traces(data).resource_spans
         if any(scope.spans for resource in resources for scope in resource.scope_spans):
@@ -72,7 +72,7 @@ def from_protobuf(data: bytes) -> list[Span] | None:
 
 
 def check_ids(spans: list[Span]) -> None:
-    if lost := sum(not (span.trace_id and span.span_id) for span in spans):
+    if lost := len([span for span in spans if not (span.trace_id and span.span_id)]):
         message = f"{lost:,} of {len(spans):,} spans lack a valid trace id or span id"
         raise InvalidEventError("bad_trace", message)
 
@@ -95,32 +95,39 @@ def _spans(resources: Iterable[Any], encoding: Encoding) -> list[Span]:
             if len(spans) + len(scope.spans) > MAX_SPANS:
                 raise InvalidEventError("too_large", f"over the limit of {MAX_SPANS:,} spans")
             if (name := scope.scope.name) != OWN_SCOPE:
-                spans += [_span(encoding.span(raw), name, service, encoding) for raw in scope.spans]
+                spans += _of_scope(encoding.spans(scope.spans), name, service, encoding)
     return spans
 
 
-def _span(raw: Any, scope: str, service: Attributes, encoding: Encoding) -> Span:
-    attributes = Attributes(encoding.attributes(raw.attributes), encoding.value)
-    parent_id = hex_id(raw.parent_span_id or "", 8)
-    entry = not parent_id or raw.kind in ENTRY_KINDS or bool(raw.flags & REMOTE_PARENT)
-    span = Span(
-        hex_id(raw.trace_id, 16),
-        hex_id(raw.span_id, 8),
-        parent_id,
-        raw.name[:MAX_NAME],
-        raw.start_time_unix_nano,
-        raw.end_time_unix_nano,
-        entry or langfuse.ROOT in attributes.raw,
-        raw.status.code in FAILED,
-    )
-    hits = _hits(raw.events, encoding) if raw.events else []
-    cut = bool(raw.dropped_events_count if hits else raw.dropped_attributes_count)
-    return content.describe(span, Unread(attributes, service, scope, hits, cut))
+def _of_scope(
+    raws: Iterable[Any], scope: str, service: Attributes, encoding: Encoding
+) -> Iterator[Span]:
+    _, _, by_key, value = encoding
+    given_trace, trace_id = None, ""
+    for raw in raws:
+        names = by_key(raw.attributes)
+        if given_trace != (given_trace := raw.trace_id):
+            trace_id = hex_id(raw.trace_id, 16)
+        parent_id = hex_id(raw.parent_span_id or "", 8)
+        entry = not parent_id or raw.kind in ENTRY_KINDS or raw.flags & REMOTE_PARENT > 0
+        span = Span(
+            trace_id,
+            hex_id(raw.span_id, 8),
+            parent_id,
+            raw.name[:MAX_NAME],
+            raw.start_time_unix_nano,
+            raw.end_time_unix_nano,
+            entry or langfuse.ROOT in names,
+            raw.status.code in FAILED,
+        )
+        hits = _hits(raw.events, encoding) if raw.events else ()
+        cut = (raw.dropped_events_count if hits else raw.dropped_attributes_count) > 0
+        yield content.describe(span, Unread(Attributes(names, value), service, scope, hits, cut))
 
 
 def _hits(events: Any, encoding: Encoding) -> list[Attributes]:
     return [
         Attributes(encoding.attributes(event.attributes), encoding.value)
-        for event in map(encoding.event, events[:MAX_SPANS])
+        for event in encoding.events(events[:MAX_SPANS])
         if event.name in HIT_EVENTS
     ]

@@ -4,12 +4,14 @@ A list of attributes is declared as a map, so a name is looked up without a loop
 events and values are declared as bytes, so each is parsed only if it is wanted.
 """
 
+from functools import partial
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError as DecodeError
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 
+STRING_TAG = 0x0A
 Field = descriptor_pb2.FieldDescriptorProto
 # The number, name and type of each field that is read. A star marks a repeated one.
 SCHEMA = {
@@ -60,11 +62,15 @@ def _parsers(*names: str) -> list[Any]:
     return [classes[name].FromString for name in names]
 
 
-traces, span, event = _parsers("Traces", "Span", "Event")
+traces, _span, _event = _parsers("Traces", "Span", "Event")
+spans, events = partial(map, _span), partial(map, _event)
 
 
 def value(data: bytes) -> object:
     try:
+        # Most values are short strings: a tag, its length, and the text.
+        if 1 < (size := len(data)) < 130 and data[0] == STRING_TAG and data[1] == size - 2:
+            return data[2:].decode(errors="replace")
         return _unwrapped(AnyValue.FromString(data))
     except DecodeError:
         return None

@@ -26,12 +26,13 @@ def of_call(attributes: Attributes, cut: bool) -> Prompt | None:
     values = [
         structured(attributes.get(key)) for key in conventions.PROMPTS if key in attributes.raw
     ]
-    for prefix in conventions.NUMBERED_PROMPTS if not values else ():
-        values += attributes.numbered(prefix).values()
+    values = values or list(attributes.numbered(*conventions.NUMBERED_PROMPTS).values())
     # Otherwise these may be just the arguments of a function that calls the model.
     whole = bool(values)
     if not values:
-        values = [given := structured(attributes.first(conventions.INPUTS))]
+        if (given := structured(attributes.first(conventions.INPUTS))) is None:
+            return None
+        values = [given]
         given = given.get("messages") if isinstance(given, dict) else given
         whole = isinstance(given, list) and all(isinstance(m, dict | list) for m in given)
     messages = list(_strings(values))
@@ -80,7 +81,12 @@ def find(prompt: Prompt, ranked: Sequence[Chunk], dropped: Sequence[Chunk]) -> S
 def in_order(text: str, chunks: Sequence[Chunk]) -> bool:
     place = 0
     for chunk in chunks:
-        if (place := text.find(wanted := str(chunk.text or ""), place)) < 0:
+        wanted = str(chunk.text or "")
+        # Looking for a long text takes longer than looking for its start and comparing the rest.
+        place = text.find(wanted[:PROBE], place)
+        if place < 0 or not (
+            text.startswith(wanted, place) or (place := text.find(wanted, place)) > 0
+        ):
             return False
         place += len(wanted)
     return True

@@ -1,11 +1,14 @@
 """The chunks that a span holds, or why it holds none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
+from itertools import repeat
+
+from msgspec.structs import replace
 
 from ragmeter.decode import cells
-from ragmeter.decode.documents import first_of, text_and_id
+from ragmeter.decode.documents import scores_of, text_and_id
 from ragmeter.decode.traces import conventions
 from ragmeter.decode.traces.conventions import genai, openinference, openllmetry
 from ragmeter.decode.traces.span import Chunk, Role, Unread
@@ -13,9 +16,10 @@ from ragmeter.decode.traces.values import CUT, Attributes, hidden, structured
 from ragmeter.model.event import InvalidEventError
 from ragmeter.model.fields import MAX_CHUNKS
 
-SCORES = ("document.score", "score", "relevance_score")
 LISTS = ("documents", "docs", "nodes", "artifact")
 WRAPPERS = ("output", "outputs", "data", "kwargs", "results")
+PLACES = (*LISTS, *WRAPPERS)
+WHOLE_LISTS = (*conventions.DOCUMENTS, *conventions.OUTPUTS)
 SCOPES_WITH_IDS = ("llama_index", "llamaindex", "haystack")
 FILTER_NAME = re.compile(r"postprocess|filter|cutoff|threshold|rank|joiner|fusion", re.IGNORECASE)
 # How OpenInference shows the documents of Haystack and LlamaIndex outside a retriever.
@@ -29,32 +33,41 @@ Ranking = tuple[list[Chunk] | None, str]
 
 def ranking(role: Role, unread: Unread) -> Ranking:
     """Of a retriever, a reranker or a vector store."""
-    attributes = unread.attributes
+    attributes, raw = unread.attributes, unread.attributes.raw
     prefix = "reranker.output_documents" if role == "reranker" else "retrieval.documents"
+    # The whole list in one attribute outlives a limit on their number, and may add the ids.
+    output = attributes.first(WHOLE_LISTS)
+    whole = _list_in(structured(output))
+    count = str(attributes.get(genai.DOCUMENT_COUNT))
+    whole = [] if count == "0" and whole is None else whole
+    listed = _chunks(whole) if isinstance(whole, list) else None
+    if listed is not None and count.isdecimal() and count != str(len(listed)):
+        return None, "truncated_span"
+    # Beside numbered documents, strings are the reprs of objects.
+    objects = listed if isinstance(whole, list) and not _strings(whole) else None
+    if objects and not unread.hits and objects[0].text and _repeats(raw, prefix, len(objects)):
+        return _visible(objects)
     numbered = attributes.numbered(prefix)
     cut = unread.cut or max(numbered, default=-1) + 1 != len(numbered)
     chunks = _chunks(list(numbered.values()) or openllmetry.documents(unread.hits))
-    if chunks and not cut and (chunks[0].id is not None or hidden(chunks[0].text)):
-        return _visible(chunks)
-    # The whole list in one attribute outlives a limit on their number, and may add the ids.
-    whole = _list_in(structured(attributes.first((*conventions.DOCUMENTS, *conventions.OUTPUTS))))
-    count = str(attributes.get(genai.DOCUMENT_COUNT))
-    whole = [] if count == "0" and whole is None else whole
-    # Beside numbered documents, strings are the reprs of objects.
-    if isinstance(whole, list) and len(whole) >= len(chunks) and not (chunks and _strings(whole)):
-        others = _chunks(whole)
-        if count.isdecimal() and count != str(len(whole)):
-            return None, "truncated_span"
+    others = objects if chunks else listed
+    if others is not None and len(others) >= len(chunks):
         if cut or not any(chunk.text for chunk in chunks):
             return _visible(others)
-        if len(others) == len(chunks):
-            pairs = zip(chunks, others, strict=True)
-            chunks = [
-                Chunk(a.text, b.id, b.score if a.score is None else a.score) for a, b in pairs
-            ]
+        if len(others) == len(chunks) and chunks[0].id is None:
+            chunks = [replace(a, id=b.id) for a, b in zip(chunks, others, strict=True)]
     if cut or (whole is CUT and not chunks):
         return None, "truncated_span"
     return _visible(chunks) if chunks else (None, "redacted" if hidden(whole) else "no_text")
+
+
+def _repeats(names: Container[str], prefix: str, count: int) -> bool:
+    """Whether any numbered documents say no more than a list of that length does."""
+    first = f"{prefix}.0.document"
+    if f"{first}.id" in names or f"{first}.score" in names:
+        return False
+    last, beyond = (f"{prefix}.{number}.document.content" for number in (count - 1, count))
+    return f"{first}.content" not in names or (last in names and beyond not in names)
 
 
 def recorded(unread: Unread) -> tuple[bool, bool]:
@@ -113,8 +126,10 @@ def kept(
 
 def _list_in(value: object, depth: int = 4) -> object:
     if depth and isinstance(value, dict):
-        inner = (_list_in(value[key], depth - 1) for key in (*LISTS, *WRAPPERS) if key in value)
-        return next((each for each in inner if each is not None), None)
+        for key in PLACES:
+            if key in value and (found := _list_in(value[key], depth - 1)) is not None:
+                return found
+        return None
     return openllmetry.nodes(value) if isinstance(value, list) else value
 
 
@@ -126,7 +141,7 @@ def _names_documents(value: object, depth: int = 4) -> bool:
 
 
 def _strings(items: Sequence[object]) -> bool:
-    return any(isinstance(item, str) for item in items)
+    return str in map(type, items)
 
 
 def _is_document(item: object) -> bool:
@@ -145,25 +160,24 @@ def _is_document(item: object) -> bool:
 
 
 def _chunks(documents: Sequence[object]) -> list[Chunk]:
-    return [Chunk(*text_and_id(each), _score(each)) for each in documents[: MAX_CHUNKS + 1]]
-
-
-def _score(document: object) -> object:
-    if isinstance(document, list) and len(document) == 2:
-        return document[1]
-    if not isinstance(document, dict):
-        return None
-    if (score := first_of(document.get, SCORES)) is not None:
-        return score
-    metadata = first_of(document.get, ("metadata", "document.metadata"))
-    if isinstance(metadata, str) and "score" in metadata:
-        metadata = structured(metadata)
-    return first_of(metadata.get, SCORES) if isinstance(metadata, dict) else None
+    if not (documents := documents[: MAX_CHUNKS + 1]):  # enough to be refused
+        return []
+    first, scores = documents[0], scores_of(documents) or repeat(None)
+    text, chunk_id = text_and_id(first)
+    # Ids count only if all are there, so without the first one only the texts are needed.
+    if chunk_id is None and text and isinstance(first, dict):
+        key = next((key for key, value in first.items() if value is text), None)
+        texts = [each.get(key) if isinstance(each, dict) else None for each in documents]
+        if set(map(type, texts)) == {str}:
+            return list(map(Chunk, texts, repeat(None), scores))
+    return [
+        Chunk(*text_and_id(each), score) for each, score in zip(documents, scores, strict=False)
+    ]
 
 
 def _visible(chunks: list[Chunk]) -> Ranking:
-    if any(hidden(chunk.id) for chunk in chunks):
-        chunks = [chunk._replace(id=None) for chunk in chunks]
+    if chunks and chunks[0].id and any(hidden(chunk.id) for chunk in chunks):
+        chunks = [replace(chunk, id=None) for chunk in chunks]
     if any(hidden(chunk.text) for chunk in chunks):
-        return [chunk._replace(text=None) for chunk in chunks], "redacted"
+        return [replace(chunk, text=None) for chunk in chunks], "redacted"
     return chunks, "no_text"

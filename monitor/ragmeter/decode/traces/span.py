@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from sys import getsizeof
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct
 
@@ -27,7 +27,7 @@ CHAINS = frozenset({"agent", "chain", "step"})
 OVERHEAD_BYTES = 600
 
 
-class Chunk(NamedTuple):
+class Chunk(Struct, gc=False):
     """Any of these may be None. Their types are checked when the event is made."""
 
     text: object
@@ -53,6 +53,10 @@ class Retrieval(Struct, gc=False):
     """The keys of what a reranker was given."""
 
 
+UNREAD = Retrieval(None, None, "no_text", (False, False), None, {})
+"""Marks a span as a retrieval until it is read."""
+
+
 class Prompt(Struct, gc=False):
     messages: list[str]
     whole: bool
@@ -61,7 +65,7 @@ class Prompt(Struct, gc=False):
     """Filled in when a chunk is not found as it stands."""
 
 
-class Unread(NamedTuple):
+class Unread(Struct, gc=False):
     attributes: Attributes
     resource: Attributes
     scope: str
@@ -110,7 +114,18 @@ class Span(Struct, gc=False):
         if self.prompt:
             held += self.prompt.messages
         if found := self.retrieval:
-            held += [part for chunk in found.chunks or () for part in chunk]
+            held += [part for each in found.chunks or () for part in (each.text, each.id)]
             held += [*found.labels.values(), found.query, found.labels, found.candidates]
             size += 200 + 80 * (len(found.labels) + len(found.candidates) + len(found.chunks or ()))
         return size + sum(map(getsizeof, held))
+
+
+class Found(Struct, gc=False):
+    """All that a trace says of one search."""
+
+    members: list[Span]
+    """Its retrievers and rerankers. The first gives the event its identity."""
+    retrieval: Retrieval
+    answer: str | None
+    answer_gap: str
+    session: object

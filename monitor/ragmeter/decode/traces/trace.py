@@ -6,10 +6,10 @@ from itertools import islice, takewhile
 from ragmeter.decode.group import Arrival, Cause, Group, Outcomes, Readiness
 from ragmeter.decode.join import Join
 from ragmeter.decode.traces import evidence
-from ragmeter.decode.traces.content import read
+from ragmeter.decode.traces.content import drop_echo, read
 from ragmeter.decode.traces.events import event_of, skipped
-from ragmeter.decode.traces.evidence import Found
-from ragmeter.decode.traces.span import CHAINS, Span
+from ragmeter.decode.traces.proof import prove
+from ragmeter.decode.traces.span import CHAINS, Found, Span
 from ragmeter.decode.traces.tree import MAX_DEPTH
 from ragmeter.model.event import Position
 
@@ -94,7 +94,7 @@ class Trace(Group[Span]):
             if not (usable := self._still_holds(span_id)):
                 each = self._resolve().get(span_id)
             if self._stale and not usable:
-                outcomes.append(skipped(span, source, "trace_too_large"))
+                outcomes.append(skipped(read(span), source, "trace_too_large"))
             elif each and self._reported.isdisjoint(ids := [m.span_id for m in each.members]):
                 self._reported.update(ids)
                 if self.lost or self._is_late(span):
@@ -107,11 +107,17 @@ class Trace(Group[Span]):
         self._release(due, keep_spans=replay and cause == "deadline")
         return outcomes
 
+    def looks_whole(self) -> bool:
+        """The Collector puts each library's spans in a record, so the request's often is first."""
+        if oldest := self._spans.get(next(iter(self._waiting), "")):
+            return self._is_over(oldest, since=0)
+        return self._last_entry >= 0
+
     def can_close_early(self, quiet: bool) -> bool:
         oldest = self._spans.get(next(iter(self._waiting), ""))
         if not (oldest and self._request_of(oldest, 0)):
             return False
-        return quiet or (all(each.certain for each in self._resolve().values()) and not self._stale)
+        return quiet or (len(self._spans) <= SMALL_TRACE and prove(self._spans) is not None)
 
     def forget(self, position: int) -> None:
         for span_id in list(takewhile(lambda i: self._closed[i] <= position, self._closed)):
@@ -124,9 +130,9 @@ class Trace(Group[Span]):
     def size(self) -> int:
         """Also reduces each new span to what is needed of it."""
         latest = [self._spans[each] for each in islice(reversed(self._waiting), 3)]
-        for span in self._unmeasured:
+        for span in sorted(self._unmeasured, key=lambda span: not span.retrieval):
             if read(span).role in CHAINS:
-                evidence.drop_echo(span, latest)
+                drop_echo(span, latest)
             self._sizes[span.span_id] = size = span.size()
             self._bytes += size
         self._unmeasured = []
@@ -136,11 +142,11 @@ class Trace(Group[Span]):
         """Whether the spans of one record leave no doubt. A replay may lack the earlier ones."""
         if len(spans) == 1:
             return not spans[0].parent_id and spans[0].retrieval is not None
-        if len(spans) == len(self._spans):
-            found = list(self._resolve().values())
-        else:
-            found = evidence.resolve({span.span_id: span for span in spans})
-        return bool(found) and all(each.certain for each in found)
+        if len(spans) < len(self._spans):
+            return prove({span.span_id: span for span in spans}) is not None
+        if found := prove(self._spans):
+            self._found, self._stale = {found.members[0].span_id: found}, False
+        return found is not None
 
     def _still_holds(self, span_id: str) -> bool:
         """In a large trace, what was found once its request was over is not looked for again."""
@@ -163,7 +169,7 @@ class Trace(Group[Span]):
             del self._waiting[span_id]
             self._ended.pop(span_id, None)
         if span_ids and not self._waiting and not keep_spans:
-            self._closed.update((span.span_id, span.position) for span in self._spans.values())
+            self._closed |= {span.span_id: span.position for span in self._spans.values()}
             self._spans, self._sizes, self._found, self._reported = {}, {}, {}, set()
             self._unmeasured, self._bytes, self._last_call = [], 0, (-1, -1)
 
@@ -180,13 +186,17 @@ class Trace(Group[Span]):
         unended = (self._spans[each] for each in reversed(self._waiting) if each not in self._ended)
         ended = []
         for span in islice(unended, MAX_ENDING) if self._last_entry >= 0 else ():
-            if request := self._request_of(span, span.position):
-                position, end = self._last_call
-                answered = position >= span.position and end >= span.end
-                # Without a model call, the answer may yet come from a stream or another service.
-                if answered or (not request.parent_id and request.role != "other"):
-                    ended.append(span.span_id)
+            if self._is_over(span, since=span.position):
+                ended.append(span.span_id)
         return ended[::-1]
+
+    def _is_over(self, retrieval: Span, since: int) -> bool:
+        if not (request := self._request_of(retrieval, since)):
+            return False
+        position, end = self._last_call
+        # Without a model call, the answer may yet come from a stream or another service.
+        answered = position >= since and end >= retrieval.end
+        return answered or (not request.parent_id and request.role != "other")
 
     def _request_of(self, span: Span, since: int) -> Span | None:
         """The entry span above it, if that and all between them have arrived since a position."""

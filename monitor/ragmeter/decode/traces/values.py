@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from msgspec import Struct
+
 from ragmeter.decode.events import unless_blank
 from ragmeter.decode.json_text import parse_json
 from ragmeter.model.event import InvalidEventError
@@ -14,35 +16,34 @@ CUT = object()
 """Stands for JSON that a limit on the length of values has cut short."""
 
 
-class Attributes:
+class Attributes(Struct, gc=False):
     """Decodes a value only when it is asked for, since most of a trace's text is not needed."""
 
-    __slots__ = ("_decode", "labels", "raw")
-
-    def __init__(self, raw: Mapping[str, Any], decode: Callable[[Any], object]) -> None:
-        self.raw = raw
-        self._decode = decode
-        self.labels: dict[str, object] | None = None
-        """Remembered, since the spans of a record share their resource."""
+    raw: Mapping[str, Any]
+    decode: Callable[[Any], object]
 
     def get(self, key: str) -> object:
-        return self._decode(self.raw[key]) if key in self.raw else None
+        return self.decode(self.raw[key]) if key in self.raw else None
 
     def first(self, keys: Iterable[str]) -> object:
         raw = self.raw
         for key in keys:
-            if key in raw and (value := self._decode(raw[key])) is not None:
+            if key in raw and (value := self.decode(raw[key])) is not None:
                 return value
         return None
 
-    def numbered(self, prefix: str) -> dict[int, dict[str, object]]:
-        """`prefix.3.a.b` as {3: {"a.b": ...}}, in the order of the numbers."""
-        items: dict[int, dict[str, object]] = {}
-        for key in [key for key in self.raw if key.startswith(prefix)]:
-            number, _, rest = key[len(prefix) + 1 :].partition(".")
-            if number.isdecimal() and len(number) < 10:
-                items.setdefault(int(number), {})[rest] = self._decode(self.raw[key])
-        return dict(sorted(items.items()))
+    def numbered(self, *prefixes: str) -> dict[int, dict[str, object]]:
+        """`prefix.3.a.b` as {3: {"a.b": ...}} in order, for the first prefix that has any."""
+        keys = [key for key in self.raw if key.startswith(prefixes)]
+        for prefix in prefixes if keys else ():
+            items: dict[int, dict[str, object]] = {}
+            for key in keys:
+                number, _, rest = key.removeprefix(prefix)[1:].partition(".")
+                if key.startswith(prefix) and number.isdecimal() and len(number) < 10:
+                    items.setdefault(int(number), {})[rest] = self.decode(self.raw[key])
+            if items:
+                return dict(sorted(items.items()))
+        return {}
 
 
 def plain(values: Mapping[str, object]) -> Attributes:
@@ -50,7 +51,7 @@ def plain(values: Mapping[str, object]) -> Attributes:
 
 
 def hidden(value: object) -> bool:
-    return isinstance(value, str) and HIDDEN.fullmatch(value) is not None
+    return isinstance(value, str) and len(value) < 100 and HIDDEN.fullmatch(value) is not None
 
 
 def visible(value: object) -> str | None:
