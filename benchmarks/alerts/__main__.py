@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 import click
 
-from benchmarks.alerts import after_a_week, cost, delay, false_alerts, faults, regressions
+from benchmarks.alerts import cost, delay, false_alerts, faults, regressions
 
 PARTS = {
     "faults": faults.CASES,
     "repeats": faults.REPEAT_CASES,
-    "after-a-week": after_a_week.CASES,
+    "after-a-week": faults.WEEK_CASES,
     "delay": delay.CASES,
     "regressions": regressions.CASES,
     "false-alerts": false_alerts.CASES,

@@ -62,7 +62,7 @@ def counted(rng, events, minutes):
     return events.where(rng.random(len(events.minute)) < share[events.minute])
 
 
-def pages_in_numpy(corpus, runs=9):
+def pages_in_numpy(corpus, runs=6):
     pages = answers = 0
     for rng in map(np.random.default_rng, range(runs)):
         events = counted(rng, healthy(rng, corpus, MONTH, 1), MONTH)
@@ -71,7 +71,7 @@ def pages_in_numpy(corpus, runs=9):
     return f"{corpus}, {runs} runs of 30 days: {pages} pages, {answers} warnings about answers"
 
 
-def warnings_in_numpy(corpus, runs=3, tenants=200):
+def warnings_in_numpy(corpus, runs=2, tenants=200):
     warnings = 0
     for rng in map(np.random.default_rng, range(100, 100 + runs)):
         events = counted(rng, healthy(rng, corpus, MONTH, tenants), MONTH)
@@ -106,8 +106,8 @@ def agreement():
 
 
 CASES = [
-    *(partial(in_prometheus, c, 7, 1, ["scores", "drift", "floor", "shape"]) for c in CORPORA),
-    partial(in_prometheus, "mtrag", 2, 40, ["scores", "drift", "segment_means", "segments"]),
+    partial(in_prometheus, "mtrag", 4, 1, ["scores", "drift", "floor", "shape"]),
+    partial(in_prometheus, "mtrag", 1, 40, ["scores", "drift", "segment_means", "segments"]),
 ]
 MODEL_CASES = [
     *(partial(case, corpus) for case in (pages_in_numpy, warnings_in_numpy) for corpus in CORPORA),

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from benchmarks.alerts.incidents import FAULTS, HARMLESS, incident
 from benchmarks.alerts.pools import exported, notation, score, scored_incident
-from ragmeter.rules.options import HOUR
+from ragmeter.rules.options import HOUR, WEEK
 from tests.rules.promtool import episodes, shipped
 from tests.rules.simulation import SCRAPES
 
@@ -25,6 +25,11 @@ QUALITY = [
     "RagmeterPrecisionBelowThreshold",
 ]
 GROUPS = ["scores", "drift", "floor", "shape", "segment_means", "segments", "alerts"]
+SLICES = {
+    "ragmeter_distinct_sums_total": "ragmeter:sums:healthy",
+    "ragmeter_shape_sums_total": "ragmeter:shape_sums:healthy",
+    "ragmeter_segment_sums_total": "ragmeter:segment_sums:healthy",
+}
 LABELS = ("pipeline", "alertname", "measure", "value")
 
 
@@ -56,14 +61,14 @@ def table(title, delays):
     return "\n".join([title, *lines])
 
 
-def run(title, courses, onset):
+def run(title, courses, onset, past=lambda pipeline: {}):
     """Each course is a pipeline, given as its minutes of scored events."""
     delays = {}
     # promtool allows a query 10,000 samples, which is enough for four pipelines.
     for batch in map(dict, chunked(courses, 4)):
         series = {}
         for name, course in batch.items():
-            series |= notation(exported(course, name), len(course))
+            series |= notation(exported(course, name), len(course)) | past(name)
         found = firings(series, max(map(len, batch.values())) + 1)
         # The first changed events come half a minute after the scrape of the last healthy minute.
         for name in batch:
@@ -78,6 +83,25 @@ def after_an_hour(corpus):
         for change in FAULTS + HARMLESS
     )
     return run(f"{corpus}, world {WORLD}, after one healthy hour", courses, HOUR)
+
+
+def after_a_week(corpus):
+    """The baseline starts with a week's worth of two healthy hours. Prometheus runs the rest."""
+    healthy, slices = pool(corpus), {}
+    for series, totals in exported([healthy + pool(corpus, "none")], "PIPELINE").items():
+        counter, labels = series.split("{")
+        if recorded := SLICES.get(counter):
+            slices[f"{recorded}{{{labels}"] = str(float(totals[0]) * WEEK / (2 * HOUR))
+            if 'term="n"' in labels:
+                seconds = labels.replace('term="n"', 'term="seconds"')
+                slices[f"{recorded}{{{seconds}"] = str(WEEK * 60)
+
+    def past(pipeline):
+        return {name.replace("PIPELINE", pipeline): f"{total} stale" for name, total in slices.items()}
+
+    changes = FAULTS + HARMLESS[1:]  # `none` is in the baseline
+    courses = ((change, list(chunked(healthy + pool(corpus, change), RATE))) for change in changes)
+    return run(f"{corpus}, world {WORLD}, after a week", courses, HOUR, past)
 
 
 def repeats(corpus):
@@ -118,4 +142,5 @@ def born_broken(corpus):
 
 
 CASES = [partial(after_an_hour, corpus) for corpus in CORPORA]
+WEEK_CASES = [partial(after_a_week, corpus) for corpus in CORPORA]
 REPEAT_CASES = [partial(case, corpus) for case in (repeats, born_broken) for corpus in CORPORA]

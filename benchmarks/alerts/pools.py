@@ -20,6 +20,7 @@ from ragmeter.model.event import Position
 from ragmeter.model.observation import Observation, Sample
 from ragmeter.reranker.encoder import CrossEncoder
 from ragmeter.reranker.folder import locate
+from ragmeter_exporters.prometheus import events
 from ragmeter_exporters.prometheus.events import EventSeries
 from ragmeter_exporters.prometheus.families import Scrape
 from tests.rules.promtool import selector
@@ -28,6 +29,8 @@ from tests.rules.series import RERANKER
 SETTINGS = registry.settings_of({"prometheus": {"labels": ["tenant", "index_version"]}})
 READ_BY_RULES = ("distinct_sums_total", "shape_sums_total", "segment_sums_total", "threshold")
 PAIRS = CACHE / "verdicts"
+# An hour passes here in seconds. At its true pace, every event's shape is measured.
+events.SHAPES_PER_SECOND = 10**9
 
 
 @cache
@@ -42,8 +45,8 @@ def score(records):
     """(event, cheap result, reranker's result) for each record."""
     known = pickle.loads(PAIRS.read_bytes()) if PAIRS.exists() else {}
     cheap, pool = Suite(SETTINGS, uses=MONITORING, sampled=False).cheap, []
-    events = (to_event(record, Position(row=row)) for row, record in enumerate(records))
-    for batch in chunked(events, 100):
+    decoded = (to_event(record, Position(row=row)) for row, record in enumerate(records))
+    for batch in chunked(decoded, 100):
         for event, result in cheap.score(batch):
             pairs = [(with_fixed_number(event.user_input), c) for c in event.retrieved_contexts]
             verdicts = [known.get(pair) for pair in pairs]

@@ -79,11 +79,6 @@ def conversations(rng, corpus, change, rates, tenants):
     return Events(np.repeat(begun, turns) + turn, drawn)
 
 
-def in_order(corpus, change, start, rate):
-    rows, _ = table(corpus, change)
-    return Events(start + np.arange(len(rows)) // rate, rows)
-
-
 def running(processes, minutes):
     clock = np.arange(minutes)
     return np.array([(each.start <= clock) & (clock < each.stop) for each in processes])

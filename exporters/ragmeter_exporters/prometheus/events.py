@@ -19,7 +19,7 @@ from ragmeter_exporters.prometheus.scores import MethodOf, PipelineSeries
 
 AGE_EDGES = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600, 21600)
 # The events a second whose shape is always measured, shared among the pipelines.
-SHAPES_PER_SECOND = 200
+SHAPES_PER_SECOND = 400
 
 
 @dataclass(slots=True)
