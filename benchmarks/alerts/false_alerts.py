@@ -15,8 +15,8 @@ from tests.rules.series import LEXICAL, RERANKER
 from tests.rules.simulation import SCRAPES, Process
 
 SWING = 0.02
-# What `wrong_embedding` takes from the labels' AP: `make_incident.py --references`, world 1.
-WHOLE_FALL = {"mtrag": 0.41, "xquad-en": 0.65}
+# What `wrong_embedding` takes from the labels' AP: `make_incident.py --references`, world 2.
+WHOLE_FALL = {"mtrag": 0.4, "xquad-en": 0.7}
 MONTH = 30 * DAY
 
 

@@ -97,7 +97,9 @@ def after_a_week(corpus):
                 slices[f"{recorded}{{{seconds}"] = str(WEEK * 60)
 
     def past(pipeline):
-        return {name.replace("PIPELINE", pipeline): f"{total} stale" for name, total in slices.items()}
+        return {
+            name.replace("PIPELINE", pipeline): f"{total} stale" for name, total in slices.items()
+        }
 
     changes = FAULTS + HARMLESS[1:]  # `none` is in the baseline
     courses = ((change, list(chunked(healthy + pool(corpus, change), RATE))) for change in changes)

@@ -28,6 +28,7 @@ ALERTS = {alert.name.removeprefix("Ragmeter"): alert for alert in alerts(Options
 GRAFANA = yaml.safe_load((GENERATED / "grafana-alerts.yaml").read_text())["groups"][0]["rules"]
 SUPPORT = {"pipeline": "support"}
 INSPECT = "See the worst retrievals with: ragmeter inspect --pipeline='support'"
+EXPLAIN = "Find the cause with: ragmeter explain --pipeline='support'"
 UP = gauge("up", (200, 1))
 FLOOR = gauge("ragmeter_score_threshold", (200, 0.5), metric=METRIC, kind="floor", **SUPPORT)
 
@@ -55,7 +56,7 @@ FIRING = {
         80,
         "Retrieval got worse in pipeline support.",
         f"In pipeline support, the mean score of {METRIC} fell from 0.80 to 0.50, on 9000 events "
-        f"in 15m. Change in each score: ({METRIC} -0.300). {INSPECT}",
+        f"in 15m. Change in each score: ({METRIC} -0.300). {EXPLAIN}",
         SUPPORT,
     ),
     "AnswersChanged": Firing(
@@ -64,7 +65,7 @@ FIRING = {
         "The answers changed in pipeline support, while its retrieval held.",
         f"In pipeline support, the mean score of {OVERLAP} fell from 0.80 to 0.50, on 9000 events "
         f"in 15m. Change in each score: ({OVERLAP} -0.300) ({RERANKER} +0.001). Look for a new "
-        "generator or prompt.",
+        f"generator or prompt. {EXPLAIN}",
         SUPPORT,
     ),
     "RetrievalShapeChanged": Firing(
@@ -72,7 +73,7 @@ FIRING = {
         80,
         "The chunk_length of retrievals changed in pipeline support.",
         "In pipeline support, the mean chunk_length went from 1200 to 150, on 1500 events in 15m. "
-        + INSPECT,
+        + EXPLAIN,
         SUPPORT | {"measure": "chunk_length"},
     ),
     "SegmentDrift": Firing(
@@ -81,7 +82,7 @@ FIRING = {
         50,
         "Retrieval fell behind for index v8 in pipeline support.",
         f"In pipeline support, the mean of {RERANKER} for index v8 is 0.60, where the others would "
-        f"suggest 0.88, on 960 events in 1h. {INSPECT}",
+        f"suggest 0.88, on 960 events in 1h. {EXPLAIN}",
         SUPPORT | {"label": "index", "value": "v8"},
     ),
     "PrecisionBelowThreshold": Firing(
@@ -97,7 +98,7 @@ FIRING = {
         76,
         "More retrievals come back empty in pipeline support.",
         "In pipeline support, the share of empty retrievals rose from 2% to 30%, on 1500 events "
-        f"in 15m. {INSPECT}",
+        f"in 15m. {EXPLAIN}",
         SUPPORT,
     ),
     "NoEvents": Firing(

@@ -135,7 +135,7 @@ def test_a_pipeline_name_stays_text():
             "summary": f"Retrieval got worse in pipeline {name}.",
             "description": f"In pipeline {name}, the mean score of {METRIC} fell from 0.80 to "
             f"0.50, on 9000 events in 15m. Change in each score: ({METRIC} -0.300). "
-            f"See the worst retrievals with: ragmeter inspect --pipeline={quoted}",
+            f"Find the cause with: ragmeter explain --pipeline={quoted}",
             "dashboard_url": "http://localhost:3000/d/ragmeter-quality?var-namespace=&var-job="
             "ragmeter&var-pipeline=it%27s+%22%24%28odd%29%22+%26+%7B%7B.%7D%7D",
             "runbook_url": "docs/runbook.md#ragmeterprecisiondrift",

@@ -19,7 +19,7 @@ from ragmeter_exporters.prometheus.scores import MethodOf, PipelineSeries
 
 AGE_EDGES = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600, 21600)
 # The events a second whose shape is always measured, shared among the pipelines.
-SHAPES_PER_SECOND = 400
+SHAPES_PER_SECOND = 200
 
 
 @dataclass(slots=True)
@@ -107,9 +107,10 @@ class EventSeries(Sink):
         event, result = observation.event, observation.result
         pipeline = self._named(observation.pipeline)
         self._overflow += observation.pipeline == OTHER
-        if result.kind != "feedback":  # which is about an event that was counted before
-            scored = result.scores or observation.eligible
-            pipeline.events["scored" if scored else "unscorable"] += 1
+        if result.kind == "feedback":
+            self._add_feedback(pipeline, observation)
+            return
+        pipeline.events["scored" if result.scores or observation.eligible else "unscorable"] += 1
         for skip in result.skipped.items():
             pipeline.skips[skip] += 1
         self._age.observe(observation.age)
@@ -132,6 +133,14 @@ class EventSeries(Sink):
             self._pending[id(observation)] = Counted(weights, segments)
         elif observation.eligible or segments:
             self._finish(observation, Counted(weights, segments))
+
+    def _add_feedback(self, pipeline: PipelineSeries, observation: Observation) -> None:
+        """It is about an event that was counted before, so it adds only its score."""
+        pipeline.skips.update(observation.result.skipped.items())
+        if not observation.late:
+            for name, score in observation.result.scores.items():
+                pipeline[name].add(score, 1)
+                pipeline[name].cheap.add(score, not self._copies.is_copy(observation.event))
 
     def _segments(self, observation: Observation, now: float) -> list[Segment]:
         segments = [

@@ -34,6 +34,7 @@ FAMILIES = {
     "records": ("counter", "Records read and handed on."),
     "expired_records": ("counter", "Records that retention removed before they were read."),
     "broker_up": ("gauge", "1 while the broker answers."),
+    "schema_registry_up": ("gauge", "0 while consumption waits for the Schema Registry."),
     "output_blocked": ("gauge", "1 while an output topic refuses records."),
     "label_overflow": ("counter", "Events counted under _other."),
     "spans": ("counter", "Spans by outcome."),

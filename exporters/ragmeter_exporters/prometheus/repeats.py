@@ -103,7 +103,7 @@ class Copies:
     def is_copy(self, event: Event) -> bool:
         # With some of the content, since a producer's ids may be constant or start again.
         chunks = event.retrieved_context_ids or event.retrieved_contexts or ()
-        key = hash((event.pipeline, event.event_id, event.user_input, *chunks))
+        key = hash((event.pipeline, event.event_id, event.user_input, *chunks[:1]))
         if key in self._newer or key in self._older:
             return True
         if len(self._newer) >= REMEMBERED_IDS:

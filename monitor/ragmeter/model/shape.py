@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from ragmeter.model.event import Event
 
-# These bound the work for one event. The first chunks, and their beginnings, stand for the rest.
+# These bound the work for one event. The first chunks, and the middle of each, stand for the rest.
 MAX_CHUNKS = 20
-MAX_CHARACTERS = 4000
+MAX_CHARACTERS = 600
 # A chunk is a near duplicate if an earlier one holds nearly all of these pieces of it.
 PIECES, PIECE_LENGTH, PIECES_MISSING = 10, 16, 2
 # A retriever's score beyond this is a placeholder, and its square would swamp a sum for good.
@@ -33,7 +33,7 @@ def shape_of(event: Event) -> dict[str, float]:
 
 def duplicate_share(texts: Sequence[str]) -> float:
     """The share of chunks that repeat an earlier one, apart from case, spaces and small edits."""
-    plain = ["".join(text[:MAX_CHARACTERS].casefold().split()) for text in texts[:MAX_CHUNKS]]
+    plain = ["".join(_middle(text).casefold().split()) for text in texts[:MAX_CHUNKS]]
     duplicates = 0
     for rank, text in enumerate(plain[1:], 1):
         pieces = _pieces(text)
@@ -48,6 +48,12 @@ def chunk_keys(event: Event) -> set[int]:
     return set(
         map(hash, (event.retrieved_contexts or event.retrieved_context_ids or [])[:MAX_CHUNKS])
     )
+
+
+def _middle(text: str) -> str:
+    """Not the beginning, where different chunks often have the same heading."""
+    start = max(0, len(text) - MAX_CHARACTERS) // 2
+    return text[start : start + MAX_CHARACTERS]
 
 
 def _pieces(text: str) -> list[str]:

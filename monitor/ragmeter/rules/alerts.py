@@ -47,6 +47,7 @@ def report(name: str) -> dict[str, Figure]:
 
 def quality_alerts(o: Options) -> list[Alert]:
     inspect = "See the worst retrievals with: ragmeter inspect --pipeline={quoted_pipeline}"
+    explain = "Find the cause with: ragmeter explain --pipeline={quoted_pipeline}"
     drift = report("drift") | {"changes": Figure("ragmeter:drift:change", each_metric=True)}
     fell = (
         "In pipeline {pipeline}, the mean {recent.measure} of {recent.metric} fell from "
@@ -63,7 +64,7 @@ def quality_alerts(o: Options) -> list[Alert]:
             by=PIPELINE,
             expr=f"{o.imported('ragmeter:drift:retrieval')} > 0",
             summary="Retrieval got worse in pipeline {pipeline}.",
-            description=fell + inspect,
+            description=fell + explain,
             figures=drift,
             hold_minutes=0,
             severity="critical",
@@ -74,7 +75,7 @@ def quality_alerts(o: Options) -> list[Alert]:
             by=PIPELINE,
             expr=o.imported("ragmeter:drift:answers"),
             summary="The answers changed in pipeline {pipeline}, while its retrieval held.",
-            description=fell + "Look for a new generator or prompt.",
+            description=fell + "Look for a new generator or prompt. " + explain,
             figures=drift,
             # Time for the question side to follow, if retrieval is the cause after all.
             hold_minutes=10,
@@ -87,7 +88,7 @@ def quality_alerts(o: Options) -> list[Alert]:
             summary="The {measure} of retrievals changed in pipeline {pipeline}.",
             description=(
                 "In pipeline {pipeline}, the mean {measure} went from {baseline:number} to "
-                "{recent:number}, on {events:count} events in {recent.window}. " + inspect
+                "{recent:number}, on {events:count} events in {recent.window}. " + explain
             ),
             figures=report("shape"),
             hold_minutes=0,
@@ -101,7 +102,7 @@ def quality_alerts(o: Options) -> list[Alert]:
             description=(
                 "In pipeline {pipeline}, the mean of {recent.metric} for {label} {value} is "
                 "{recent:score}, where the {recent.against} would suggest {baseline:score}, on "
-                "{events:count} events in {recent.window}. " + inspect
+                "{events:count} events in {recent.window}. " + explain
             ),
             figures=report("segment"),
             hold_minutes=0,
@@ -129,7 +130,7 @@ def quality_alerts(o: Options) -> list[Alert]:
             summary="More retrievals come back empty in pipeline {pipeline}.",
             description=(
                 "In pipeline {pipeline}, the share of empty retrievals rose from {usual:percent} "
-                f"to {{value:percent}}, on {{read:count}} events in {RECENT}m. " + inspect
+                f"to {{value:percent}}, on {{read:count}} events in {RECENT}m. " + explain
             ),
             figures={"usual": Figure("ragmeter:empty_share:usual"), "read": events("timely")},
             dashboard="ragmeter-quality",
