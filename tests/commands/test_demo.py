@@ -24,6 +24,7 @@ from tests.servers.process import free_port
 
 UV = Path(sys.executable).parent / "uv"
 DEMO = ["demo", "--duration", "6", "--set", "http.port=0"]
+ENDING = "\nWhat `ragmeter explain"
 LINE = re.compile(r"  (\w+) +(\w+) +(\d\.\d\d)(?: fell from (\d\.\d\d))?")
 
 
@@ -35,7 +36,7 @@ def run(*command, **options):
 
 def last_report(output):
     """By pipeline and metric: the score, and what it fell from, if it did."""
-    *_, last = re.split(r"(?m)^\d+ s: .*\n", output)
+    *_, last = re.split(r"(?m)^\d+ s: .*\n", output.split(ENDING)[0])
     lines = [LINE.fullmatch(line).groups() for line in last.splitlines()]
     return {(p, m): (float(now), before and float(before)) for p, m, now, before in lines}
 
@@ -67,7 +68,7 @@ def test_the_live_view_fits_a_small_terminal(runs):
     *earlier, frame = runs[on_a_terminal].result().replace("\r\n", "\n").split("\x1b[2K")
     assert earlier, "it redraws in place"
     assert "\x1b[?25h" in frame, "it gives the cursor back"
-    screen = Text.from_ansi(frame.replace("\x1b[?25h", "")).plain
+    screen = Text.from_ansi(frame.replace("\x1b[?25h", "")).plain.split(ENDING)[0]
     assert max(map(len, screen.splitlines())) <= 80
     support, chatbot = screen.split("\nchatbot")
     assert re.search(rf"\n{OVERLAP} +[▆-█]+[▂-▆]{{2,4}} +0\.[89]\d 0\.[2-6]\d ▼", support), screen
@@ -146,5 +147,8 @@ def test_an_install_prints_the_drop_in_plain_lines(runs, install):
     assert ("support", ID_AP) not in report
     now, before = report["chatbot", ID_AP]
     assert (now > 0.8, before) == (True, None)
+    _, ending = done.stdout.split(ENDING)
+    assert re.search(r"support: worse, changed at 20.*1 unrelated_chunks", ending, re.DOTALL)
+    assert "index_version went from “v1” to “v2”" in ending
     assert "run `ragmeter fetch-model`" in done.stderr
     assert len(done.stderr.splitlines()) == 4, done.stderr

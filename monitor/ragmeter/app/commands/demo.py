@@ -10,6 +10,7 @@ from rich.text import Text
 
 from ragmeter.app.checks.reranker import absent_model
 from ragmeter.app.demo.broker import EmbeddedBroker
+from ragmeter.app.demo.ending import Ending
 from ragmeter.app.demo.traffic import LABELLED, UNLABELLED, send_traffic
 from ragmeter.app.monitor import Monitor
 from ragmeter.app.terminal.text import console, plain
@@ -46,7 +47,8 @@ def _healthy_seconds(duration: float) -> float:
 
 async def _run(settings: Settings, duration: float) -> None:
     trends = Trends(_healthy_seconds(duration))
-    monitor = Monitor(settings, [trends])
+    ending = Ending()
+    monitor = Monitor(settings, [trends, ending])
     show = asyncio.create_task(_show(settings, monitor, trends, duration))
     show.add_done_callback(lambda _: monitor.stop.set())
     try:
@@ -55,6 +57,8 @@ async def _run(settings: Settings, duration: float) -> None:
         show.cancel()
         with suppress(asyncio.CancelledError):
             await show
+    if not show.cancelled():
+        console(stderr=False).print(ending.explanation(settings))
 
 
 async def _show(settings: Settings, monitor: Monitor, trends: Trends, duration: float) -> None:
