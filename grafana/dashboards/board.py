@@ -72,14 +72,15 @@ def firing_alerts() -> stat.Panel:
     ours = 'alertname=~"Ragmeter.+"'
     firing = select("ALERTS", ours, 'alertstate="firing"')
     since = f"{select('ALERTS_FOR_STATE', ours)} * 1000 and ignoring (alertstate) {firing}"
+    named = ["alertname", "pipeline", "metric", "measure", "label", "value"]
     return (
         figure(
             "Firing alerts",
             "This install's alerts in Prometheus, and when their condition began. Alerts that "
             "Grafana evaluates itself are under Alerting instead.",
             {
-                "{{alertname}} {{pipeline}} {{metric}}": across(
-                    "min", since, "alertname, pipeline, metric"
+                " ".join(f"{{{{{label}}}}}" for label in named): across(
+                    "min", since, ", ".join(named)
                 )
             },
             unit="dateTimeFromNow",

@@ -44,6 +44,10 @@ def fixed(color: str) -> dashboard.FieldColor:
     return dashboard.FieldColor().mode(model.FieldColorModeId.FIXED).fixed_color(color)
 
 
+def by_thresholds() -> dashboard.FieldColor:
+    return dashboard.FieldColor().mode(model.FieldColorModeId.THRESHOLDS)
+
+
 def colored(names: list[str], color: str, **custom: Mapping[str, object]) -> Override:
     """Grafana's published schema allows only objects in an override, so no other is offered."""
     values = {"color": fixed(color).build()} | {f"custom.{k}": v for k, v in custom.items()}
@@ -94,17 +98,19 @@ def _last() -> common.ReduceDataOptions:
     return common.ReduceDataOptions().calcs(["lastNotNull"])
 
 
-def graph(title: str, about: str, queries: Queries, *, unit: str, empty: str) -> timeseries.Panel:
+def graph(
+    title: str, about: str, queries: Queries, *, unit: str, empty: str, from_zero: bool = True
+) -> timeseries.Panel:
     legend = common.VizLegendOptions().show_legend(True).display_mode(style.LegendDisplayMode.LIST)
     tooltip = common.VizTooltipOptions().mode(style.TooltipDisplayMode.MULTI)
-    return (
+    panel = (
         _panel(timeseries.Panel(), title, about, _targets(queries), unit, empty)
         .legend(legend.placement(style.LegendPlacement.BOTTOM))
         .tooltip(tooltip.sort(style.SortOrder.DESCENDING))
         .show_points(style.VisibilityMode.AUTO)
         .line_width(2)
-        .min(0)
     )
+    return panel.min(0) if from_zero else panel
 
 
 def figure(title: str, about: str, queries: Queries, *, unit: str, empty: str) -> stat.Panel:

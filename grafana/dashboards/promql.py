@@ -27,3 +27,17 @@ def increase(name: str, *matchers: str, over: str, by: str = "") -> str:
 def ratio(part: str, whole: str, matching: str = "") -> str:
     """A gap, never NaN, where there was nothing to divide by."""
     return f"{part}\n/{matching} ({whole} > 0)"
+
+
+def gauge(aggregate: str, name: str, *matchers: str, by: str = "") -> str:
+    return across(aggregate, scraped(f"ragmeter_{name}", *matchers), by)
+
+
+def per_second(counter: str, *matchers: str, by: str = "") -> str:
+    return rate(f"ragmeter_{counter}_total", *matchers, by=by)
+
+
+def quantiles(histogram: str) -> dict[str, str]:
+    buckets = rate(f"ragmeter_{histogram}_bucket", by="le")
+    levels = {"median": 0.5, "95th percentile": 0.95}
+    return {name: f"histogram_quantile({q}, {buckets}) >= 0" for name, q in levels.items()}

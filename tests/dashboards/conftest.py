@@ -19,37 +19,58 @@ from tests.servers.monitor import Monitor
 from tests.servers.process import in_background, wait_for
 from tests.servers.prometheus import Prometheus
 
-RULES = Options(selector='job=~".+"', speed=60)
-BATCHES_PER_SECOND = 5
-GARBLED = "a question that the judge garbles"
-# A starved machine misses scrapes and evaluations that are a second apart, and its monitors fall
-# behind. The tests read counts, so they look at a window in which little of either happened.
-UNDISTURBED = """
-    min(min_over_time(up[18s])) == 1
-    and min(count_over_time(up[18s])) >= 17
-    and max(count_over_time(ragmeter:sums:per_minute[18s])) >= 16
-    and max(max_over_time(ragmeter_consumer_lag_records[18s])) < 50
+# The seconds that one of the rules' minutes lasts, and so the time that a scrape may take.
+MINUTE = 2
+RULES = Options(selector='job=~".+"', speed=60 // MINUTE)
+BATCHES_PER_MINUTE = 5
+BATCHES_PER_SECOND = BATCHES_PER_MINUTE / MINUTE
+NOISE = "Dogs bark at postmen, and at much else that passes."
+GARBLED = " Eh?"  # ends the questions that the judge garbles
+# A starved machine misses scrapes and evaluations, and its monitors fall behind. The tests read
+# counts, so they look at a window in which little of either happened.
+UNDISTURBED = f"""
+    min(min_over_time(up[{RULES.time(18)}])) == 1
+    and min(count_over_time(up[{RULES.time(18)}])) >= 17
+    and max(count_over_time(ragmeter:sums:per_minute[{RULES.time(18)}])) >= 16
+    and max(max_over_time(ragmeter_consumer_lag_records[{RULES.time(18)}])) < 50
 """
 # The default window holds nothing from before the drop, not even a verdict that came late.
-ONLY_THE_BAD_INDEX = 'sum(increase(ragmeter_label_scores_total{index="v1"}[20s])) == 0'
+ONLY_THE_BAD_INDEX = (
+    f'sum(increase(ragmeter_label_scores_total{{index="v1"}}[{RULES.time(20)}])) == 0'
+)
 numbers = itertools.count()
 
 
 def retrieval(pipeline, ids, **fields):
-    """Only chunk `a` is relevant, by the references and by the judge."""
-    texts = ["useful" if name == "a" else f"other {name} {next(numbers)}" for name in ids]
-    chunks = {"retrieved_context_ids": list(ids), "retrieved_contexts": texts}
-    return {"pipeline": pipeline, **chunks, "reference_context_ids": ["a"], **fields}
+    """Only chunk `a` is relevant, by every signal. The others are duplicates of one another."""
+    texts = [fields.get("response", "useful") if name == "a" else NOISE for name in ids]
+    return {
+        "pipeline": pipeline,
+        "retrieved_context_ids": list(ids),
+        "retrieved_contexts": texts,
+        "reference_context_ids": ["a"],
+        **fields,
+    }
+
+
+def support(ids, index):
+    """Each has its own question, since the rules count a repeated one for less."""
+    ferry = f"ferry {next(numbers):06}"
+    answer = f"The useful {ferry} leaves the north pier at dawn."
+    said = {"user_input": f"When does {ferry} leave the north pier?", "response": answer}
+    scores = [0.8, 0.5, 0.2][: len(ids)]
+    return retrieval("support", ids, **said, retrieved_scores=scores, labels={"index": index})
 
 
 def batch(bad):
-    """15 records. The mean AP of `support` is 0.9, or 0.3 with the bad index."""
-    asked = {"user_input": "why?", "labels": {"index": "v2" if bad else "v1"}}
+    """16 records. The mean AP of `support` is 0.9, or 0.3 with the bad index."""
+    ids, index = ("xya", "v2") if bad else ("axy", "v1")
     return [
-        *(retrieval("support", "xya" if bad else "axy", **asked) for _ in range(9)),
-        retrieval("support", "", **asked),
+        *(support(ids, index) for _ in range(9)),
+        support("", index),
         retrieval("search", "ax"),
-        retrieval("poor", "xya"),
+        retrieval("poor", "xya", labels={"index": "old"}),
+        retrieval("poor", "xyz", labels={"index": "canary"}),
         retrieval("backlog", "a", timestamp=time.time() - 1000),
         {"pipeline": "backlog", "retrieved_contexts": ["nothing to score it by"]},
         b"not an event",
@@ -71,7 +92,7 @@ def traffic(kafka, topic, other_topic, bad):
         for number in itertools.count():
             records = batch(bad.is_set())
             if number % 10 == 0:
-                records[0]["user_input"] = GARBLED
+                records[0]["user_input"] += GARBLED
             for name, values in {topic: records, other_topic: other_batch()}.items():
                 for value in values:
                     producer.produce(name, value if isinstance(value, bytes) else json.dumps(value))
@@ -83,7 +104,7 @@ def traffic(kafka, topic, other_topic, bad):
 
 
 def script(body):
-    return "no verdict" if GARBLED in data_of(body).values() else verdicts(body)
+    return "no verdict" if data_of(body)["question"].endswith(GARBLED) else verdicts(body)
 
 
 @dataclass
@@ -121,7 +142,7 @@ def last_evaluation(prometheus):
 
 
 @pytest.fixture(scope="module")
-def stack(kafka, tmp_path_factory):
+def stack(kafka, reranker_model, tmp_path_factory):
     folder, bad = tmp_path_factory.mktemp("stack"), threading.Event()
     topic, other_topic = kafka.topic(), kafka.topic()
     golden = folder / "golden.jsonl"
@@ -132,6 +153,7 @@ def stack(kafka, tmp_path_factory):
         budget = {"events_per_minute": 1200, "usd_per_day": 5000, "sample_rate": 0.2}
         settings = {
             "judge": judge.settings(price={"input": 1, "output": 10}, **budget),
+            "reranker": {"model": str(reranker_model)},
             "prometheus": {"labels": ["index"]},
             "scoring": {"golden_set": str(golden)},
         }
@@ -141,11 +163,12 @@ def stack(kafka, tmp_path_factory):
         with ThreadPoolExecutor() as together:
             *replicas, other = (monitor.address for monitor in together.map(run, monitors))
         config = {"scrape_configs": scrapes(replicas, other), **rule_files(folder, RULES)}
+        config["global"] = {"scrape_interval": RULES.time(1)}
         prometheus = run(Prometheus(folder, config=config))
 
         def until(query):
             """The time at which the query first gives a series."""
-            found = wait_for(lambda: prometheus.api("query", query=query)["result"], 150, 0.5)
+            found = wait_for(lambda: prometheus.api("query", query=query)["result"], 240, 1)
             return found[0]["value"][0]
 
         ours = 'job="ragmeter", namespace="prod"'
@@ -153,7 +176,7 @@ def stack(kafka, tmp_path_factory):
         with traffic(kafka, topic, other_topic, bad):
             # Until the judged metric, and the pipeline with the fewest events, can show drift.
             until(f'ragmeter:drift:detectable_drop{{{ours}, pipeline="search"}}')
-            drop = until(f'ragmeter:drift:detectable_drop{{{ours}, metric="context_relevance"}}')
+            drop = until(f'ragmeter:drift:detectable_drop{{{ours}, metric="context_utilization"}}')
             bad.set()
             until(f'ALERTS{{{ours}, alertname="RagmeterPrecisionDrift", alertstate="firing"}}')
             end = until(f"{ONLY_THE_BAD_INDEX} and {UNDISTURBED}")

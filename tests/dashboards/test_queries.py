@@ -4,11 +4,14 @@ import math
 
 import pytest
 
-from tests.dashboards.conftest import BATCHES_PER_SECOND
+from tests.dashboards.conftest import BATCHES_PER_MINUTE, BATCHES_PER_SECOND, MINUTE
 from tests.dashboards.viewer import BOARDS, HEALTH, QUALITY, panels, rate_interval_minutes
 
-AP, SET, JUDGED = "id_based_average_precision", "id_based_context_precision", "context_relevance"
+pytestmark = pytest.mark.timeout(600)
+
+AP, SET, JUDGED = "id_based_average_precision", "id_based_context_precision", "context_utilization"
 OVERLAP = "overlap_context_utilization"
+LEXICAL, RERANKED = "lexical_context_relevance", "reranker_context_relevance"
 OTHER_INSTALLS = [("ragmeter", "staging"), ("second", "prod"), ("plain", "")]
 
 
@@ -26,8 +29,8 @@ def quality(stack):
 
 
 @pytest.fixture
-def all_metrics(stack):
-    return stack.view(QUALITY, pipeline="support")
+def three_metrics(stack):
+    return stack.view(QUALITY, pipeline="support", metric=f"{AP}|{SET}|{JUDGED}")
 
 
 @pytest.fixture
@@ -39,7 +42,7 @@ def health(stack):
 def test_every_query_gives_numbers(stack, board):
     """Over the whole run, since some, such as a score above its floor, hold for only part of it.
 
-    At the rules' speed, the scrape of each second stands for the slowest that we allow.
+    At the rules' speed, the scrapes are a minute apart, which is the slowest that we allow.
     """
     view = stack.view(board, pipeline="support")
     for panel in panels(board):
@@ -51,13 +54,13 @@ def test_every_query_gives_numbers(stack, board):
             assert {each["metric"]["job"] for each in series} == {"ragmeter"}
 
 
-def test_variables_offer_what_the_install_has(stack, all_metrics):
-    assert all_metrics.choices == {
+def test_variables_offer_what_the_install_has(stack, three_metrics):
+    assert three_metrics.choices == {
         "job": ["plain", "ragmeter", "second"],
         "namespace": ["prod", "staging"],
         "instance": sorted(stack.replicas),
         "pipeline": ["backlog", "poor", "search", "support"],
-        "metric": [JUDGED, AP, SET],
+        "metric": [JUDGED, AP, SET, LEXICAL, OVERLAP, RERANKED],
         "label": ["index"],
     }
     assert stack.view(QUALITY, job="plain").choices["namespace"] == []
@@ -77,8 +80,8 @@ def test_status(stack, quality):
     assert [*dict.fromkeys(history["support"].values())][-3:] == [1, 0, 4]
 
 
-def test_scores_now(stack, all_metrics):
-    assert all_metrics.now("Scores now") == {
+def test_scores_now(stack, three_metrics):
+    assert three_metrics.now("Scores now") == {
         f"{AP}, below floor": near(0.3),
         f"{JUDGED}, below floor": near(0.3, 0.06),
         f"{SET}, no floor": near(1 / 3),  # it skips empty retrievals
@@ -108,8 +111,8 @@ def test_the_trend_has_its_interval_baseline_and_floor(stack, quality):
     assert share["lower 95%"] < share["mean"] < share["upper 95%"]
 
 
-def test_the_table_shows_what_fell(all_metrics):
-    rows = all_metrics.rows("Against the baseline", "metric", "measure")
+def test_the_table_shows_what_fell(three_metrics):
+    rows = three_metrics.rows("Against the baseline", "metric", "measure")
     assert 0.05 < rows[AP, "score"].pop("drifted by") < 0.65
     assert rows[AP, "score"] == {
         "now": near(0.3),
@@ -117,27 +120,30 @@ def test_the_table_shows_what_fell(all_metrics):
         "baseline": near(0.9),
         "change": near(-0.6, 0.05),
         "floor": 0.5,
-        "events": pytest.approx(15 * 10 * BATCHES_PER_SECOND, rel=0.3),
+        "events": pytest.approx(15 * 10 * BATCHES_PER_MINUTE, rel=0.3),
     }
     assert rows[AP, "relevant_share"]["change"] == near(0)
     assert "drifted by" not in rows[SET, "score"]
 
 
-def test_fewer_verdicts_reveal_less(stack, all_metrics):
-    history = all_metrics.now("History in the baseline")
+def test_a_shorter_window_reveals_less(stack, three_metrics):
+    history = three_metrics.now("History in the baseline")
     assert history.keys() == {AP, SET, JUDGED}
-    # The rules count their own minutes, which last a second here.
-    assert 0 < history[AP] <= 60 * (stack.drop - stack.start + 15)
-    least = all_metrics.now("Smallest drop that would alert")
-    assert 0.05 <= least[f"{AP} at best"] <= least[f"{AP} in 15m"] < least[f"{JUDGED} in 15m"] < 0.6
+    assert 0 < history[AP] <= 60 * ((stack.drop - stack.start) / MINUTE + 15)
+    least = three_metrics.now("Smallest drop that would alert")
+    short = stack.view(QUALITY, pipeline="support", window="5m").now(
+        "Smallest drop that would alert"
+    )
+    assert 0.05 <= least[f"{AP} at best"] <= least[f"{AP} in 15m"] < short[f"{AP} in 5m"] < 0.6
+    assert 0.05 <= least[f"{JUDGED} at best"] <= least[f"{JUDGED} in 15m"] < 0.6
 
 
-def test_passes_empties_and_coverage(stack, all_metrics):
+def test_passes_empties_and_coverage(stack, three_metrics):
     before = stack.view(QUALITY, stack.drop, pipeline="support")
     assert before.now("Pass rate") == {AP: near(0.9), JUDGED: near(0.9, 0.12)}
-    assert all_metrics.now("Pass rate") == {AP: 0, JUDGED: 0}
-    assert all_metrics.now("Empty retrievals") == {"empty": near(0.1), "usual": near(0.1)}
-    assert all_metrics.now("Events scored") == {
+    assert three_metrics.now("Pass rate") == {AP: 0, JUDGED: 0}
+    assert three_metrics.now("Empty retrievals") == {"empty": near(0.1), "usual": near(0.1)}
+    assert three_metrics.now("Events scored") == {
         AP: near(1),
         SET: near(0.9),
         JUDGED: near(0.2, 0.08),
@@ -168,6 +174,52 @@ def test_ranks_and_labels_show_where_it_fell(stack, quality):
     assert list(quality.now("Worst by $label").items()) == [("v2", near(0.3)), ("v1", near(0.9))]
 
 
+def test_the_sides_fall_together_whichever_metric_is_chosen(stack, quality):
+    change = quality.now("Change by side")
+    assert change.pop(f"question: {LEXICAL}") < -0.3
+    fallen = [
+        f"reference: {AP}",
+        f"answer: {JUDGED}",
+        f"answer: {OVERLAP}",
+        f"question: {RERANKED}",
+    ]
+    assert change == near({f"reference: {SET}": 0, **dict.fromkeys(fallen, -0.6)}, 0.12)
+    way = quality.now("Way to the limit")
+    assert way[f"reference: {SET}"] < 0.5 < 1 < way[f"reference: {AP}"]
+    before = stack.view(QUALITY, stack.drop, pipeline="support").now("Way to the limit")
+    assert max(before.values()) < 1
+
+
+@pytest.mark.parametrize(
+    ("title", "mean"),
+    [
+        ("Duplicate chunks", 1 / 3),
+        ("Most frequent chunk", 1),
+        ("Answers that decline", 0),
+        ("Chunks per event", 2.7),
+        ("Chunk length", 53),
+        ("Retriever's top score", 0.8),
+    ],
+)
+def test_the_shape(quality, title, mean):
+    assert quality.now(title) == pytest.approx({"now": mean, "usual": mean}, rel=0.1)
+
+
+def test_the_worst_segment_comes_first(stack):
+    poor = stack.view(QUALITY, pipeline="poor")
+    (which, worst), *others = poor.rows("Worst segments", "label", "value", "against").items()
+    assert which == ("index", "canary", "others")
+    assert (worst["now"], worst["behind by"]) == (0, near(1 / 3))
+    assert worst["% of limit"] == near(100 * worst["behind by"] / worst["limit"], 0.6)
+    assert [value for (_, value, _), _ in others] == ["old"]
+    assert "RagmeterSegmentDrift poor index canary" in poor.now("Firing alerts")
+
+
+def test_the_reranker(health):
+    assert health.now("Reranker's sample rate") == {"support": 1}
+    assert sum(health.now("Reranked events").values()) == per_second(9)
+
+
 def test_the_monitors_state(stack, health):
     assert health.now("Replicas up") == {"ragmeter": 2}
     lights = [health.words(title) for title in ("Kafka", "Output topics", "Judge", "Golden set")]
@@ -177,11 +229,11 @@ def test_the_monitors_state(stack, health):
         assert 0 < cpu[replica] < 1
         assert 2e7 < memory[replica] < 2e9
     # A span per event, and one per judge call: a fifth of nine events, with two new chunks each.
-    assert health.now("Spans")["exported"] == per_second(14 + 0.2 * 9 * 2)
+    assert health.now("Spans")["exported"] == per_second(15 + 0.2 * 9 * 2)
 
 
 def test_the_stream(stack, health):
-    outcomes = {"scored": per_second(13), "unscorable": per_second(1), "invalid": per_second(1)}
+    outcomes = {"scored": per_second(14), "unscorable": per_second(1), "invalid": per_second(1)}
     assert health.now("Throughput") == outcomes
     assert stack.view(HEALTH, pipeline="search").now("Throughput")["scored"] == per_second(1)
     one = stack.view(HEALTH, instance=stack.replicas[0]).now("Throughput")["scored"]
@@ -201,14 +253,14 @@ def test_the_judge(health):
     assert health.now("Sample rate") == {"support": near(0.2)}
     sampled = health.now("Sampled events a minute")
     assert sampled["budget"] == pytest.approx(1200)
-    assert sampled["judged"] == pytest.approx(600, rel=0.5)
+    assert sampled["judged"] == pytest.approx(60 * 0.2 * 9 * BATCHES_PER_SECOND, rel=0.5)
     requests = health.now("Requests and failures")["requests"]
     tokens = {"input": 100 * requests, "output": 10 * requests}
     assert health.now("Tokens") == pytest.approx(tokens, rel=0.01)
     calls = health.prometheus.value(f"sum(ragmeter_judge_calls_total @ {health.end})")
     spend = {"spent": pytest.approx(calls * 200e-6, rel=0.3), "budget": pytest.approx(5000)}
     assert health.now("Spend in 24 hours") == spend
-    # The relevant chunk repeats, and the other two are new each time.
+    # One of an event's three chunks is a duplicate.
     assert health.now("Cache hits") == {"saved": near(1 / 3, 0.08)}
     latency = health.now("Judge latency")
     assert 0 < latency["median"] < latency["95th percentile"] < 8
@@ -231,6 +283,9 @@ def test_installs_do_not_mix_and_empty_panels_say_why(stack, job, namespace):
         "No alert": ["Firing alerts"],
         "references or a judge": ["Pass rate"],
         "prometheus.labels": ["Mean by $label", "Worst by $label"],
+        "fetch-model": ["Reranker's sample rate", "Reranked events"],
+        "retrieved_scores": ["Retriever's top score"],
+        "–": ["Worst segments"],
         "scoring.golden_set": ["Golden set"],
         "Nothing was refused": ["Refusals by reason"],
         "OTEL_EXPORTER_OTLP_ENDPOINT": ["Spans"],

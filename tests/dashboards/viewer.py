@@ -44,7 +44,7 @@ class Viewer:
     def __init__(self, prometheus, rules, board, start, end, **chosen):
         self.prometheus, self.rules, self.board = prometheus, rules, board
         self.start, self.end = start, end
-        self.values = {"__rate_interval": "8s", "__range": f"{round(end - start)}s"}
+        self.values = {"__rate_interval": rules.time(8), "__range": f"{round(end - start)}s"}
         self.choices = {}
         for name, variable in variables(board).items():
             if variable["type"] == "query":
@@ -82,7 +82,7 @@ class Viewer:
                 labels = series["metric"]
                 legend = fill(target["legendFormat"], self.values)
                 template = re.sub(r"\{\{(\w+)\}\}", r"{\1}", legend)
-                yield template.format_map(defaultdict(str, labels)).strip(), series
+                yield " ".join(template.format_map(defaultdict(str, labels)).split()), series
 
     def now(self, title):
         """The panel's present values by legend."""
