@@ -138,3 +138,9 @@ def test_trec_files_give_pytrec_evals_figures(tmp_path, k):
         for ours, theirs in names.items():
             expected = fmean(each[f"{theirs}_{k}"] for each in evaluator.evaluate(run).values())
             assert report["metrics"][f"id_based_{ours}"][side] == pytest.approx(expected, abs=1e-12)
+
+
+def test_the_page_alone_can_go_to_standard_output(compare):
+    page = compare([by_ids()], [by_ids()], "--html=-").stdout.strip()
+    assert page.startswith("<!doctype html>")
+    assert page.endswith("</html>")

@@ -6,7 +6,7 @@ change is learned from the same batches in shuffled order.
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from ragmeter.analysis.sample import Row
 
 BATCH = 8
 MIN_BATCHES = 3  # on either side of a split
+END_BATCHES = 12
 # Neighbouring batches share conversations and bursts, so they are shuffled together.
 RUN, SHUFFLES = 4, 20
 # A change is real if its total is this many times the largest of the shuffles.
@@ -24,7 +25,7 @@ CLEAR_FACTOR = 1.5
 # Where few signals are expected to move, each counts only beyond this squared normal score.
 QUIET = 4
 # Splits whose total is within this amount or part of the best one are also plausible.
-NEAR, NEAR_PART = 15, 0.05
+NEAR, NEAR_PART = 10, 0.15
 MAX_LABELS, MAX_CHUNKS = 40, 300
 
 
@@ -46,12 +47,13 @@ def onset_of(rows: Iterable[Row]) -> Onset | None:
     chunks = _commonest((row.chunks for row in ordered), MAX_CHUNKS)
     scans = [
         _scan(_batched(_quality(ordered, labels)), QUIET),
-        _scan(_batched([_replaced(ordered), *labels]), QUIET),
+        _scan(_batched([_replaced(ordered)]), QUIET),
+        _scan(np.minimum(_batched(labels), 1), QUIET),
         _scan(np.minimum(_batched(chunks), 1), 0),
     ]
     if not (clear := [totals for totals in scans if totals is not None]):
         return None
-    totals = np.where(_plausible(clear[0]), sum(clear), 0)
+    totals = np.where(clear[0] >= clear[0].max() / 2, sum(clear), 0)
     (splits,) = np.nonzero(_plausible(totals))
     first, best, last = (
         BATCH * (MIN_BATCHES + n) for n in (splits[0], totals.argmax(), splits[-1])
@@ -61,26 +63,30 @@ def onset_of(rows: Iterable[Row]) -> Onset | None:
 
 
 def _quality(rows: Sequence[Row], labels: Sequence[Values]) -> Iterator[Values]:
-    def centred(value: Callable[[Row], float | None]) -> Values:
-        values = np.array(list(map(value, rows)), float)
-        return values if np.isnan(values).all() else values - np.nanmean(values)
-
     def lead_of_first(row: Row, metric: str) -> float | None:
         score = row.excerpt.scores.get(metric)
         return score.verdicts[0] - fmean(score.verdicts) if score and score.verdicts else None
 
+    # The scores of a label that comes or goes would seem to vary more at one end.
+    lasting = [label for label in labels if all(map(np.any, np.array_split(label, 4)))]
     for measure in {name for row in rows for name in row.shape}:
-        yield centred(lambda row: row.shape.get(measure))  # noqa: B023
+        yield _centred(row.shape.get(measure) for row in rows)
     for metric in {name for row in rows for name in row.excerpt.scores}:
-        yield (scores := centred(lambda row: row.score(metric)))  # noqa: B023
-        yield centred(lambda row: lead_of_first(row, metric))  # noqa: B023
-        yield from (scores * label for label in labels)
+        yield (scores := _centred(row.score(metric) for row in rows))
+        yield _centred(lead_of_first(row, metric) for row in rows)
+        yield from (_centred(np.where(label, scores, np.nan)) for label in lasting)
 
 
 def _replaced(rows: Sequence[Row]) -> Values:
     """Whether a repeated question gets other chunks than it got the first time."""
-    firsts: dict[int, Row] = {}
-    return np.array([firsts.setdefault(r.question, r).chunks != r.chunks for r in rows], float)
+    firsts = {row.question: row for row in reversed(rows)}
+    pairs = ((firsts[row.question], row) for row in rows)
+    return _centred(None if first is row else first.chunks != row.chunks for first, row in pairs)
+
+
+def _centred(values: Iterable[float | None]) -> Values:
+    column = np.array(list(values), float)
+    return column if np.isnan(column).all() else column - np.nanmean(column)
 
 
 def _commonest(keys_of_rows: Iterable[Iterable[Hashable]], limit: int) -> list[Values]:
@@ -103,11 +109,12 @@ def _scan(signals: Values, quiet: float) -> Values | None:
     signals = (signals - signals.mean(axis=1, keepdims=True)) / signals.std(axis=1, keepdims=True)
     count = signals.shape[1]
     earlier = np.arange(MIN_BATCHES, count - MIN_BATCHES + 1)
+    # Near either end a single odd conversation looks like a step, so steps count for less there.
+    scale = 1 / (earlier * (count - earlier) / count + END_BATCHES)
 
     def totals(order: Sequence[int] | slice) -> Values:
         sums = signals[:, order].cumsum(axis=1)[:, earlier - 1]
-        squares = sums**2 * (count / (earlier * (count - earlier)))
-        return np.array(np.maximum(squares - quiet, 0).sum(axis=0))
+        return np.array(np.maximum(sums**2 * scale - quiet, 0).sum(axis=0))
 
     runs = np.array_split(np.arange(count), max(count // RUN, min(count, 2 * RUN)))
     random = np.random.default_rng(0)

@@ -17,6 +17,8 @@ from ragmeter.app.terminal.report import render
 from ragmeter.app.terminal.text import console
 from ragmeter.settings import Settings
 
+STANDARD_OUTPUT = Path("-")
+
 
 def compare_files(
     settings: Settings,
@@ -65,14 +67,17 @@ def _failed_gates(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def show(findings: Sequence[Finding], output_format: str, html: Path | None) -> None:
+    if html:
+        from ragmeter.app.page import page_of  # its libraries are needed for nothing else
+
+        page = page_of(findings).encode()
+        with click.open_file(html, "wb") as file:
+            file.write(page)
+    if html == STANDARD_OUTPUT:
+        return
     if output_format == "json":
         click.echo(msgspec.json.encode(Comparison({name: each for name, each, _ in findings})))
     else:
         output = console(stderr=False)
         for pipeline, report, _ in findings:
             output.print(render(pipeline, report))
-    if html:
-        from ragmeter.app.page import page_of  # its libraries are needed for nothing else
-
-        html.write_text(page_of(findings), encoding="utf-8", errors="replace")
-        say(f"wrote {html}")

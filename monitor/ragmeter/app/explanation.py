@@ -16,6 +16,8 @@ from ragmeter.sources.kafka.diagnosis import reach
 OVERVIEW, CLOSER_LOOK, SIDE = Effort(2_000, 2.5), Effort(1_200, 1.5), Effort(4_000, 4.5)
 # An alert is usually young, so this last part of the time gets an overview of its own.
 NEWEST_PART = 1 / 6
+# Where those show nothing, a small or very young change gets another chance.
+SECOND_PARTS = 1 / 2, 1 / 18
 MAX_CLOSER_LOOKS = 3
 PRECISE_SECONDS = 120
 # Each change costs readings of its own.
@@ -39,7 +41,7 @@ async def explain_topic(
     if at is not None:
         splits = [_Split(list(topic.surveyed), topic.record_time(at), at)]
     else:
-        splits = await _splits(topic)
+        splits = await _splits(topic, since, until)
     await topic.read_verdicts()
     findings = []
     for split in splits:
@@ -66,8 +68,12 @@ class _Split:
     """By the events' own clock. None where the split is arbitrary."""
 
 
-async def _splits(topic: TopicSamples) -> list[_Split]:
+async def _splits(topic: TopicSamples, since: float, until: float) -> list[_Split]:
     onsets = {name: onset_of(rows.values()) for name, rows in topic.surveyed.items()}
+    if not (topic.complete or any(onsets.values())):
+        for part in SECOND_PARTS:
+            await topic.survey(until - part * (until - since), until, OVERVIEW, list(onsets))
+        onsets = {name: onset_of(rows.values()) for name, rows in topic.surveyed.items()}
     changed = sorted(((o, name) for name, o in onsets.items() if o), key=lambda e: -e[0].strength)
     splits = []
     for onset, name in changed[:MAX_CHANGES]:

@@ -62,7 +62,7 @@ output_format = click.option(
 )
 html = click.option(
     "--html",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    type=click.Path(dir_okay=False, writable=True, allow_dash=True, path_type=Path),
     metavar="FILE",
-    help="Also write the report as one self-contained page.",
+    help="Also write the report as one page; - writes only that, to standard output.",
 )
