@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ragmeter.decode.partition import StreamReader
+from ragmeter.decode.schemas.registry import RegistryError
 from ragmeter.metrics import workers
 from ragmeter.metrics.suite import Suite
 from ragmeter.model.event import Event, Refusal
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 STUCK_SECONDS = 300
 DRAIN_SECONDS = 5
+REGISTRY_RETRY_SECONDS = 2
 
 
 @dataclass
@@ -53,6 +55,9 @@ class Pipeline:
         self._reader = StreamReader(settings.events)
         self._pipelines = Slots[str, str](settings.prometheus.max_pipelines, str, self._forget)
         self._pool = workers.thread_pool()
+        self._has_registry = bool(settings.events.schema_registry.url)
+        self._registry_up = True
+        self._delivered = asyncio.Queue[Batch]()
         self._work = asyncio.Queue[Work]()
         self._scoring_since: float | None = None
 
@@ -64,13 +69,13 @@ class Pipeline:
 
     async def run(self, source: Source, stop: asyncio.Event) -> None:
         """Returns after `stop` is set, once what was under way has had a few seconds to finish."""
-        jobs = [self._hand_on(), *(each.run() for each in self._parts)]
+        jobs = [self._decode_in_turn(), self._hand_on(), *(each.run() for each in self._parts)]
         if self._suite.golden_file:
             jobs.append(self._suite.golden_file.watch())
         try:
             async with asyncio.TaskGroup() as tasks:
                 background = [tasks.create_task(job) for job in jobs]
-                await source.run(self._start, stop)
+                await source.run(self._delivered.put_nowait, stop)
                 await asyncio.gather(*(sampler.drain(DRAIN_SECONDS) for sampler in self.samplers))
                 for task in background:
                     task.cancel()
@@ -86,6 +91,8 @@ class Pipeline:
     def readings(self) -> Iterator[Reading]:
         for part in self._parts:
             yield from part.readings()
+        if self._has_registry:
+            yield Reading("schema_registry_up", self._registry_up)
         if golden_file := self._suite.golden_file:
             yield Reading("golden_questions", len(self._suite.cheap.golden_set))
             yield Reading("golden_set_ok", not golden_file.faults)
@@ -102,14 +109,31 @@ class Pipeline:
             observations.append(Observation(event, result, name or OTHER, age, age > self._max_age))
         for observation in observations:
             self._recheck_cap(observation)
-            for sampler in self.samplers:
+            for sampler in self.samplers if observation.event.has_retrieval else ():
                 sampler.offer(observation)
         for sink in self._sinks:
             sink.add(observations, refusals)
 
-    def _start(self, batch: Batch) -> None:
+    async def _decode_in_turn(self) -> None:
+        while True:
+            await self._start(await self._delivered.get())
+
+    async def _wait_for_schemas(self, batch: Batch) -> None:
+        """While the registry is away the batch is not acknowledged, so consumption stops."""
+        while not batch.abandoned:
+            try:
+                await self._reader.prepare(batch.deliveries)
+                break
+            except RegistryError as error:
+                self._registry_up = False
+                log.error("waiting for the Schema Registry", extra={"cause": str(error)})
+                await asyncio.sleep(REGISTRY_RETRY_SECONDS)
+        self._registry_up = True
+
+    async def _start(self, batch: Batch) -> None:
+        await self._wait_for_schemas(batch)
         work, events = Work(batch), list[Event]()
-        for delivery in batch.deliveries:
+        for delivery in () if batch.abandoned else batch.deliveries:
             decoded, refusals = self._reader.read(delivery)
             events += decoded
             work.refusals += refusals

@@ -13,6 +13,16 @@ kafka() { # needs Java 17 and Maven
   mv "$cache/kafka.partial" "$cache/kafka"
 }
 
+registry() { # needs Java 17 and Maven
+  [ -d "$cache/registry" ] && return
+  local partial="$cache/registry.partial"
+  mvn --batch-mode --quiet dependency:copy -DoutputDirectory="$partial" \
+    -Dartifact=io.apicurio:apicurio-registry-app:2.3.1.Final:tar.gz:all
+  tar --extract --directory "$partial" --file "$partial"/*.tar.gz
+  rm "$partial"/*.tar.gz
+  mv "$partial" "$cache/registry"
+}
+
 collector() { # needs Go
   cmp -s "$here/collector-builder.yaml" "$cache/collector-builder.yaml" && return
   local build
@@ -52,7 +62,7 @@ model() { # needs micromamba
   "$here/install-model.sh"
 }
 
-[ $# -gt 0 ] || set -- kafka collector prometheus chromium kubernetes model
+[ $# -gt 0 ] || set -- kafka registry collector prometheus chromium kubernetes model
 declare -A jobs
 for server in "$@"; do
   "$server" &

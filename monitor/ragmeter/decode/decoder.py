@@ -49,7 +49,12 @@ class Decoder:
         fields = self._mapping.apply(record.value) if self._mapping else record.value
         try:
             event = to_event(
-                fields, record.position, record.timestamp, record.traceparent, record.event_id
+                fields,
+                record.position,
+                record.timestamp,
+                record.traceparent,
+                record.event_id,
+                self.settings.split_records,
             )
         except InvalidEventError as error:
             raise with_advice(error, record.value) from None

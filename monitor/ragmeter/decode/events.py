@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from ragmeter.decode.feedback import EXPECTED, rating
 from ragmeter.decode.forms import may_hold_a_list, tidy
 from ragmeter.decode.names import needs_renaming
 from ragmeter.model.event import DEFAULT_PIPELINE, Event, InvalidEventError, Position, Trace
@@ -53,15 +54,25 @@ def to_event(
     timestamp: float | None = None,
     traceparent: str | None = None,
     lent_id: str | None = None,
+    split: bool = False,
 ) -> Event:
-    """The last three are the envelope's, and are used where the record has none of its own."""
+    """The time, parent and id are the envelope's, and serve where the record has none.
+
+    A record with an `event_id` needs no retrieval if it holds feedback or, with `split`, an answer.
+    """
     fields = check_fields(record, source.topic is not None)
     texts, ids = fields.retrieved_contexts, fields.retrieved_context_ids
-    if texts is None and ids is None:
-        message = "an event needs a list of retrieved_contexts or retrieved_context_ids"
-        raise InvalidEventError("no_retrieval", message)
+    rated = fields.feedback is not None and fields.feedback != ""
+    feedback = rating(fields.feedback) if rated else None
     if texts or ids:  # beside a full list, an empty one is absent
         texts, ids = texts or None, ids or None
+    elif _follows_up(fields, rated, split):
+        texts = ids = None
+        if rated and feedback is None and not (split and fields.response is not None):
+            raise InvalidEventError("wrong_type", f"feedback must be {EXPECTED}")
+    elif texts is None and ids is None:
+        message = "an event needs a list of retrieved_contexts or retrieved_context_ids"
+        raise InvalidEventError("no_retrieval", message)
     event_id, pipeline = fields.event_id, fields.pipeline
     references, reference_ids = fields.reference_contexts, fields.reference_context_ids
     moment, parent, scores = fields.timestamp, fields.traceparent, fields.retrieved_scores
@@ -81,8 +92,20 @@ def to_event(
         trace=(_trace(parent) if parent else None)
         or (_trace(traceparent) if traceparent else None),
         session_id=None if fields.session_id is None else _session(fields.session_id),
+        feedback=feedback,
+        bad_feedback=rated and feedback is None,
         retrieved_scores=None if scores is None else _scores(scores, len(texts or ids or ())),
     )
+
+
+def _follows_up(fields: Any, rated: bool, split: bool) -> bool:
+    """Whether a record without chunks adds to an event, and is not an empty retrieval."""
+    if fields.event_id in (None, ""):
+        return False
+    if fields.retrieved_contexts is None and fields.retrieved_context_ids is None:
+        return rated or (split and fields.response is not None)
+    # Protobuf cannot leave a list out.
+    return not fields.user_input and (rated or (split and bool(fields.response)))
 
 
 def _scalars(labels: dict[str, object]) -> dict[str, object]:

@@ -33,6 +33,7 @@ LISTS = (*IDS_OF, *IDS_OF.values())
 SHAPES: dict[str, Any] = {
     **dict.fromkeys((*LISTS, "retrieved_scores"), list),
     "labels": dict,
+    "feedback": object,
     "traceparent": str,
 }
 

@@ -24,6 +24,7 @@ OTHER_NAMES = {
         "expected_texts",
         "context",
     ),
+    "feedback": ("user_feedback",),
     "retrieved_context_ids": ("retrieved_context_id", "retrieved_ids"),
     "reference_context_ids": ("reference_context_id", "reference_ids", "expected_ids"),
 }

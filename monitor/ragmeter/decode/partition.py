@@ -1,12 +1,17 @@
 """The events of a stream, which has no end and may be resumed by another reader."""
 
+import asyncio
+import math
 import time
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
+from ragmeter.decode.codecs.schema_registry import framed
 from ragmeter.decode.decoder import Decoder
 from ragmeter.decode.group import Outcomes
+from ragmeter.decode.halves import add_half, is_half
 from ragmeter.decode.join import Join
+from ragmeter.decode.schemas.registry import registry_of
 from ragmeter.decode.traces import otlp
 from ragmeter.decode.traces.census import Census
 from ragmeter.decode.traces.span import Span
@@ -38,7 +43,9 @@ class PartitionReader:
     ) -> None:
         self._decoder = Decoder(settings)
         self._join = Join(settings.trace_wait, settings.trace_memory_mb * share, note)
+        self._split = settings.split_records
         self._census = census or Census()
+        self._written = math.inf
         self._next: int | None = None
         self._idle_since: float | None = None
         self._taken: Checkpoint | None = None
@@ -62,6 +69,9 @@ class PartitionReader:
                 if isinstance(decoded, list):
                     others += self._add_spans(decoded, record, is_new)
                     otlp.check_ids(decoded)
+                elif self._split and is_half(decoded):
+                    others += self._advance(record)
+                    others += add_half(self._join, decoded, _offset(record))
                 elif is_new:
                     events.append(decoded)
             except InvalidEventError as error:
@@ -72,8 +82,9 @@ class PartitionReader:
                     )
         if records:
             self._next, self._idle_since = _offset(records[-1]) + 1, None
+            self._written = records[-1].timestamp or math.inf
             others += self._advance(records[-1])
-        joined, refusals = _apart(others)
+        joined, refusals = self._apart(others)
         return events + joined, refusals
 
     def idle(self, confirmed: float) -> Read:
@@ -82,11 +93,17 @@ class PartitionReader:
             return [], []
         seconds = min(MAX_IDLE_STEP, max(0, confirmed - (self._idle_since or confirmed)))
         self._idle_since = confirmed
-        return _apart(self._join.idle(seconds))
+        return self._apart(self._join.idle(seconds))
 
     def finish(self) -> Read:
         """At the end of a bounded read: the retrievals that are still waiting."""
-        return _apart(self._join.finish())
+        return self._apart(self._join.finish())
+
+    def _apart(self, outcomes: Outcomes) -> Read:
+        events = [item for item in outcomes if isinstance(item, Event)]
+        for event in events:  # a span's clock may be ahead, but no event is newer than its records
+            event.timestamp = event.timestamp and min(event.timestamp, self._written)
+        return events, [item for item in outcomes if isinstance(item, Refusal)]
 
     def _advance(self, record: Record) -> Outcomes:
         now = time.time()
@@ -105,7 +122,15 @@ class StreamReader:
     def __init__(self, settings: EventSettings) -> None:
         self.census = Census()
         self._settings = settings
+        self._registry = registry_of(settings.schema_registry)
         self._readers = WeakKeyDictionary[Partition, PartitionReader]()
+
+    async def prepare(self, deliveries: Sequence[Delivery]) -> None:
+        """Fetches the schemas that `read` would block for. Either may raise `RegistryError`."""
+        if self._registry:
+            frames = (framed(record) for each in deliveries for record in each.records)
+            for schema_id in self._registry.lacks(frame[0] for frame in frames if frame):
+                await asyncio.to_thread(self._registry.fetch, schema_id)
 
     def read(self, delivery: Delivery) -> Read:
         partition = delivery.partition
@@ -124,8 +149,3 @@ class StreamReader:
 
 def _offset(record: Record) -> int:
     return record.position.offset or 0
-
-
-def _apart(outcomes: Outcomes) -> Read:
-    events = [item for item in outcomes if isinstance(item, Event)]
-    return events, [item for item in outcomes if isinstance(item, Refusal)]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 
 from ragmeter.decode.decoder import Decoder
+from ragmeter.decode.halves import add_half, is_half
 from ragmeter.decode.join import Join
 from ragmeter.decode.traces import otlp
 from ragmeter.decode.traces.trace import add_spans
@@ -14,7 +15,7 @@ from ragmeter.model.record import Record
 def events_of(
     rows: Iterable[tuple[Position, object] | Refusal], decoder: Decoder
 ) -> Iterator[Event | Refusal]:
-    """A retrieval in a trace waits for its answer until the input ends."""
+    """A retrieval in a trace or a split record waits for its answer until the input ends."""
     join = Join(math.inf, decoder.settings.trace_memory_mb)
     seen, retrieved = 0, False
     for number, row in enumerate(rows):
@@ -25,7 +26,8 @@ def events_of(
         try:
             decoded = decoder.decode(Record(*row))
             if isinstance(decoded, Event):
-                yield decoded
+                is_split = decoder.settings.split_records and is_half(decoded)
+                yield from add_half(join, decoded, number) if is_split else [decoded]
                 continue
             seen += len(decoded)
             retrieved = retrieved or any(span.retrieval for span in decoded)

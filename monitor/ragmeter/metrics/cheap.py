@@ -35,11 +35,14 @@ class CheapScoring:
         It is cut to `top_k`, completed from the golden set, and rid of reasoning in its response.
         """
         scored = [(event, self._prepare(event)) for event in events]
+        retrievals = [pair for pair in scored if pair[1].kind == "scored"]
+        rated = [pair for pair in scored if pair[0].feedback is not None or pair[0].bad_feedback]
         for scorer, metrics in self._scorers:
-            obstacles = list(map(metrics[0][0].obstacle, events))
-            allowed = [event for event, skip in zip(events, obstacles, strict=True) if not skip]
+            due = rated if metrics[0][0].side == "user" else retrievals
+            obstacles = [metrics[0][0].obstacle(event) for event, _ in due]
+            allowed = [event for (event, _), skip in zip(due, obstacles, strict=True) if not skip]
             found = iter(scorer.verdicts(allowed) if allowed else ())
-            for (event, result), obstacle in zip(scored, obstacles, strict=True):
+            for (event, result), obstacle in zip(due, obstacles, strict=True):
                 verdicts = obstacle or next(found)
                 for metric, pass_marks in metrics:
                     metric.record(result, event, verdicts, pass_marks[event.pipeline])
@@ -63,7 +66,7 @@ class CheapScoring:
         return Result(
             event_id=event.event_id,
             pipeline=event.pipeline,
-            kind="scored",
+            kind="feedback" if event.feedback_only else "scored",
             scores={},
             skipped={},
             source=event.source,

@@ -74,7 +74,7 @@ class Suite:
     async def complete(self, scored: Scored) -> Scored:
         """Adds the sampled scorers' scores to the cheap ones."""
         event, result = scored
-        for scorer in self.sampled:
+        for scorer in () if event.feedback_only else self.sampled:
             sample = await scorer.score(Observation(event, result, event.pipeline))
             self.costs[scorer.name] += sample.ledger.cost
             result = result.including(sample.result)

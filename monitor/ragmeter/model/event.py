@@ -1,11 +1,13 @@
 """A retrieval event, checked and ready to score, or the refusal of one."""
 
+import sys
 from collections.abc import Mapping
 
 from msgspec import Struct
 
 DEFAULT_PIPELINE = "default"
 OWN_SCOPE = "ragmeter"  # of the spans that we export, which may come back through the topic
+EVENT_BYTES = 600
 ABSENT = {
     "user_input": "no_question",
     "retrieved_context_ids": "no_ids",
@@ -58,10 +60,21 @@ class Event(Struct, kw_only=True, gc=False):
     trace: Trace | None
     session_id: str | None = None
     retrieved_scores: list[float] | None = None
+    feedback: float | None = None  # from 0, disliked, to 1, liked
+    bad_feedback: bool = False  # it had some, in a form that says neither
     respelled_contexts: list[bytes] | None = None  # shared by scorers while its batch is scored
     golden: bool = False  # its question is in the golden set
     text_gap: str = "no_text"  # why retrieved_contexts is None, if it is
     response_gap: str = "no_response"  # the same for response
+
+    @property
+    def has_retrieval(self) -> bool:
+        return self.retrieved_contexts is not None or self.retrieved_context_ids is not None
+
+    @property
+    def feedback_only(self) -> bool:
+        """It is no retrieval, but feedback on the earlier event with its `event_id`."""
+        return self.feedback is not None and not self.has_retrieval
 
     @property
     def retrieved_nothing(self) -> bool:
@@ -73,6 +86,8 @@ class Event(Struct, kw_only=True, gc=False):
             return self.text_gap
         if field == "response":
             return self.response_gap
+        if field == "feedback" and self.bad_feedback:
+            return "bad_feedback"
         return ABSENT.get(field) or f"no_{field}"
 
     def label(self, key: str) -> str | None:
@@ -91,6 +106,17 @@ class Event(Struct, kw_only=True, gc=False):
             + len(self.response or "")
             + len(self.reference or "")
         )
+
+    def footprint(self) -> int:
+        """About how many bytes it takes, for whatever keeps events waiting in bounded memory."""
+        held: list[object] = [self.event_id, self.user_input, self.response, self.reference]
+        for items in (
+            *(self.retrieved_contexts, self.retrieved_context_ids, self.retrieved_scores),
+            *(self.reference_contexts, self.reference_context_ids),
+            *(self.labels, self.labels.values() if self.labels else None),
+        ):
+            held += items or ()
+        return EVENT_BYTES + sum(map(sys.getsizeof, held)) + 8 * len(held)
 
 
 class InvalidEventError(ValueError):

@@ -41,6 +41,10 @@ class EventFields(TypedDict, total=False):
     event_id: Annotated[Name | None, Meta(description="The record's position, if absent.")]
     pipeline: Annotated[Name | None, Meta(description="The unit of baselines and alerts.")]
     session_id: Annotated[Name | None, Meta(description="The conversation or client.")]
+    feedback: Annotated[
+        bool | float | str | None,
+        Meta(description="The user's verdict: a boolean, 0 to 1, or a word such as thumbs_down."),
+    ]
     labels: Annotated[Labels | None, Meta(description="Such as index_version or tenant.")]
     timestamp: Annotated[
         float | str | None, Meta(description="Unix time, or ISO 8601 with a time zone.")
@@ -49,8 +53,8 @@ class EventFields(TypedDict, total=False):
 
 
 FIELD_NAMES = tuple(EventFields.__annotations__)
-# No score depends on these, so a value of another type is ignored and does not cost the event.
-HINTS = ("session_id", "retrieved_scores")
+# An event is of use without these, so a value of another type does not cost it.
+HINTS = ("session_id", "retrieved_scores", "feedback")
 # The same fields, None where absent. A struct is quicker to fill and to read than a dict.
 CheckedFields: Any = msgspec.defstruct(
     "CheckedFields",
@@ -69,5 +73,6 @@ def json_schema() -> dict[str, Any]:
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **components["EventFields"],
         "title": "ragmeter event",
-        "anyOf": [{"required": [f], "properties": {f: {"type": "array"}}} for f in retrieval],
+        "anyOf": [{"required": [f], "properties": {f: {"type": "array"}}} for f in retrieval]
+        + [{"required": ["event_id", "feedback"]}],
     }

@@ -12,7 +12,7 @@ Verdicts = Sequence[float]
 """One for each chunk, best-ranked first: 1 if it is relevant, 0 if not, or a chance in between."""
 Skip = str
 """The reason why there is no score: one of a few fixed words, such as `no_response`."""
-Side = Literal["reference", "answer", "question"]
+Side = Literal["reference", "answer", "question", "user"]
 Use = Literal["always", "monitoring", "on_request"]
 
 PASS_MARK = 0.7
@@ -30,7 +30,7 @@ class Metric:
 
     name: str
     side: Side
-    """What the chunks are compared with."""
+    """What the chunks are compared with. A `user` metric is tried only on records with feedback."""
     needs: tuple[str, ...]
     """The fields of `Event` that must be present. The first absent one explains the skip."""
     value: Callable[[Verdicts, Event], float | Skip] | None = None

@@ -3,20 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, SecretStr, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ragmeter.settings.base import Duration, Section
+from ragmeter.settings.credentials import Login, Password, Url
 
 
 def _joined(value: object) -> object:
     return ",".join(map(str, value)) if isinstance(value, list) else value
-
-
-def _credential(value: object) -> object:
-    if isinstance(value, int | float):  # YAML has already read 0123 as 83
-        raise ValueError("expected text; put it in quotes")
-    # A Secret that was made with `echo` ends in a line break.
-    return value.rstrip("\r\n") if isinstance(value, str) else value
 
 
 def _changed(section: Section) -> bool:
@@ -36,7 +30,9 @@ Topics = Annotated[
     Field(pattern=rf"^ *{TOPIC} *(, *{TOPIC} *)*$"),
     BeforeValidator(_joined, json_schema_input_type=str | list[str]),
 ]
-Password = Annotated[SecretStr, BeforeValidator(_credential)]
+Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
+ExtensionName = Annotated[str, Field(pattern="^[A-Za-z]+$")]
+ExtensionValue = Annotated[str, Field(pattern="^[ -~]+$")]
 Protocol = Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"]
 
 
@@ -59,13 +55,58 @@ class TlsSettings(Section):
         return self
 
 
+class OAuthSettings(Section):
+    token_url: Url | None = None
+    """An OIDC token endpoint, which is asked with `client_id` and `client_secret`."""
+    client_id: Login | None = None
+    """The client to log in as."""
+    client_secret: Password | None = None
+    """Best given as RAGMETER_KAFKA__SASL__OAUTH__CLIENT_SECRET."""
+    scope: str | None = None
+    """The scopes to ask for, separated by spaces."""
+    ca_file: Path | None = None
+    """The authorities to trust for `token_url`, in PEM. Unset means the system's."""
+    token_file: Path | None = None
+    """Instead, a file that holds the token. It is read for each new connection."""
+    aws_region: str | None = Field(None, pattern=r"^[a-z0-9-]+$")
+    """Instead, MSK's IAM login in this region, with the AWS SDK's usual credentials."""
+    extensions: dict[ExtensionName, ExtensionValue] = Field(default_factory=dict)
+    """SASL extensions, such as Confluent Cloud's logicalCluster and identityPoolId."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        sources = sum(map(bool, (self.token_url, self.token_file, self.aws_region)))
+        if _changed(self) and sources != 1:
+            raise ValueError("needs exactly one of token_url, token_file and aws_region")
+        if len({bool(self.token_url), bool(self.client_id), bool(self.client_secret)}) > 1:
+            raise ValueError("token_url, client_id and client_secret go together")
+        return self
+
+
 class SaslSettings(Section):
-    mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
-    """How the password is proved."""
-    username: Annotated[str, BeforeValidator(_credential)] | None = None
+    mechanism: Mechanism = "SCRAM-SHA-512"
+    """How the login is proved. Any `oauth` setting means OAUTHBEARER."""
+    username: Login | None = None
     """The user to log in as."""
     password: Password | None = None
     """Best given as RAGMETER_KAFKA__SASL__PASSWORD."""
+    oauth: OAuthSettings = OAuthSettings()
+
+    @property
+    def uses_tokens(self) -> bool:
+        return _changed(self.oauth)
+
+    @property
+    def method(self) -> Mechanism:
+        return "OAUTHBEARER" if self.uses_tokens else self.mechanism
+
+    @model_validator(mode="after")
+    def _one_kind_of_login(self) -> Self:
+        if self.uses_tokens and (self.username or self.password):
+            raise ValueError("give either oauth, or username and password")
+        if self.mechanism == "OAUTHBEARER" and not self.uses_tokens:
+            raise ValueError("OAUTHBEARER needs oauth.token_url, token_file or aws_region")
+        return self
 
 
 class KafkaSettings(Section):
@@ -115,8 +156,9 @@ class KafkaSettings(Section):
 
     @model_validator(mode="after")
     def _security_agrees(self) -> Self:
-        if self.uses_sasl and not (self.sasl.username and self.sasl.password):
-            raise ValueError("SASL needs both sasl.username and sasl.password")
+        has_login = self.sasl.uses_tokens or (self.sasl.username and self.sasl.password)
+        if self.uses_sasl and not has_login:
+            raise ValueError("SASL needs both sasl.username and sasl.password, or sasl.oauth")
         for name, used in {"sasl": self.uses_sasl, "tls": self.uses_tls}.items():
             if not used and _changed(getattr(self, name)):
                 raise ValueError(f"security_protocol {self.protocol} would ignore `{name}`")

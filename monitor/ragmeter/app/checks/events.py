@@ -16,7 +16,7 @@ from ragmeter.model.metric import Metric
 from ragmeter.model.result import Result
 from ragmeter.reranker.encoder import CrossEncoder
 from ragmeter.settings import Settings
-from ragmeter.sources.kafka.diagnosis import Cluster, UnusableError
+from ragmeter.sources.kafka.diagnosis import Cluster
 from ragmeter.sources.kafka.recent import Recent
 
 SECONDS = 10
@@ -56,10 +56,11 @@ class Survey:
             async for delivery in recent.deliveries():
                 events, refusals = reader.read(delivery)
                 for event, result in self._suite.cheap.score(events):
-                    self._add(event, result)
+                    if not event.feedback_only:
+                        self._add(event, result)
                 for refusal in refusals:
                     self._refuse(refusal)
-        except UnusableError as error:
+        except OSError as error:  # of Kafka or the Schema Registry
             return [Finding("FAIL", "events", str(error))]
         return [self._verdict(recent.covered), *self._refused()]
 

@@ -25,7 +25,11 @@ async def check_kafka(settings: KafkaSettings) -> tuple[list[Finding], Cluster |
 
 
 def _login(settings: KafkaSettings) -> Finding:
-    if settings.uses_sasl:
+    if settings.sasl.uses_tokens:
+        oauth = settings.sasl.oauth
+        source = oauth.client_id or ("AWS's credentials" if oauth.aws_region else "the token file")
+        who = f"{source} with OAUTHBEARER"
+    elif settings.uses_sasl:
         who = f"{settings.sasl.username} with {settings.sasl.mechanism}"
     else:
         who = "a client certificate" if settings.tls.cert_file else "anonymous"

@@ -9,6 +9,7 @@ from ragmeter.app.checks.events import Survey
 from ragmeter.app.checks.judge import EXAMPLE, check_judge
 from ragmeter.app.checks.kafka import check_kafka
 from ragmeter.app.checks.prometheus import check_prometheus
+from ragmeter.app.checks.registry import check_registry
 from ragmeter.app.checks.reranker import check_reranker
 from ragmeter.app.terminal.findings import Finding, Report
 from ragmeter.judge import prompt
@@ -45,7 +46,7 @@ async def _try_everything(
     settings: Settings, prometheus: str | None, selector: str, survey: Survey, report: Report
 ) -> None:
     findings, cluster = await check_kafka(settings.kafka)
-    report.add(*findings)
+    report.add(*findings, *check_registry(settings.events.schema_registry))
     finding, survey.encoder = check_reranker(settings)
     report.add(finding)
     report.add(await check_judge(settings))

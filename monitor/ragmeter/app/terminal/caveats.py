@@ -18,6 +18,8 @@ class Caveats:
         self._counts = Counter[str]()
 
     def add(self, event: Event) -> None:
+        if event.feedback_only:
+            return
         counts, texts, ids = self._counts, event.retrieved_contexts, event.retrieved_context_ids
         counts["events"] += 1
         counts["with texts"] += texts is not None

@@ -10,6 +10,7 @@ from ragmeter.settings.base import SettingsError
 from ragmeter.settings.kafka import KafkaSettings, TlsSettings
 from ragmeter.sources.kafka.fetching import FETCH_BYTES
 from ragmeter.sources.kafka.internals import Address, parse_addresses
+from ragmeter.sources.kafka.tokens import Tokens
 
 
 class TlsFileError(SettingsError, KafkaError):  # type: ignore[misc]
@@ -59,7 +60,10 @@ def identity(settings: KafkaSettings) -> dict[str, Any]:
     options: dict[str, Any] = {"client_id": "ragmeter", "security_protocol": settings.protocol}
     if settings.uses_tls:
         options["ssl_context"] = RotatingContext.of(settings.tls)
-    if password := settings.sasl.password:
+    if settings.sasl.uses_tokens:
+        options["sasl_mechanism"] = "OAUTHBEARER"
+        options["sasl_oauth_token_provider"] = Tokens(settings.sasl.oauth)
+    elif password := settings.sasl.password:
         options["sasl_mechanism"] = settings.sasl.mechanism
         options["sasl_plain_username"] = settings.sasl.username
         options["sasl_plain_password"] = password.get_secret_value()

@@ -11,6 +11,7 @@ from aiokafka import TopicPartition, errors
 from ragmeter.settings.kafka import KafkaSettings
 from ragmeter.sources.kafka.connection import TlsFileError, addresses, identity
 from ragmeter.sources.kafka.internals import Address, connect, coordinator_request, metadata_request
+from ragmeter.sources.kafka.tokens import TokenError
 
 DEADLINE = 5
 PROBE_DEADLINE = 2
@@ -128,8 +129,18 @@ async def _ask(settings: KafkaSettings, address: Address, request: object) -> An
 
 
 def _refusal(settings: KafkaSettings, error: Exception, greeted: bool) -> str | None:
-    mechanism = settings.sasl.mechanism
+    mechanism = settings.sasl.method
     match error:
+        case TokenError():
+            return f"needs a token, but {error}"
+        case errors.SaslAuthenticationFailed() if settings.sasl.oauth.aws_region:
+            advice = "check kafka.sasl.oauth.aws_region, and allow kafka-cluster:Connect"
+            return f"refused the AWS identity; {advice}"
+        case errors.SaslAuthenticationFailed() if settings.sasl.uses_tokens:
+            advice = (
+                "check its expiry, issuer and audience, and kafka.sasl.oauth.scope and extensions"
+            )
+            return f"refused the token; {advice}"
         case ssl.SSLCertVerificationError() if error.verify_code in HOSTNAME_MISMATCH:
             return "has a certificate for another host name; reach it by a name in the certificate"
         case ssl.SSLCertVerificationError() if error.verify_code in EXPIRED:
@@ -145,7 +156,7 @@ def _refusal(settings: KafkaSettings, error: Exception, greeted: bool) -> str | 
         case errors.IllegalSaslStateError():
             return "does not use SASL; remove kafka.sasl, or use the broker's SASL port"
         case errors.KafkaConnectionError() if greeted and not settings.uses_sasl:
-            return "requires a login; set kafka.sasl.username, password and mechanism"
+            return "requires a login; set kafka.sasl.username, password and mechanism, or oauth"
     return None
 
 

@@ -42,11 +42,10 @@ async def watch_broker(
 
 
 async def _unread(consumer: AIOKafkaConsumer, topics: list[str]) -> dict[TopicPartition, int]:
-    for topic in topics:
-        if not consumer.partitions_for_topic(topic):
+    if not consumer.assignment() or not all(map(consumer.partitions_for_topic, topics)):
+        for topic in set(topics) - await consumer.topics():  # which is also a sign of life
             log.warning("the topic does not exist yet, or may not be read", extra={"topic": topic})
     if partitions := consumer.assignment():
         ends = await consumer.end_offsets(partitions)
         return {p: max(0, end - await consumer.position(p)) for p, end in ends.items()}
-    await consumer.topics()  # any request will do as a sign of life
     return {}

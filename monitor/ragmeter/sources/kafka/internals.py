@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, conn
 from aiokafka.conn import AIOKafkaConnection, collect_hosts
-from aiokafka.errors import ProducerClosed
+from aiokafka.errors import ProducerClosed, SaslAuthenticationFailed
 from aiokafka.protocol.coordination import FindCoordinatorRequest
 from aiokafka.protocol.metadata import MetadataRequest
 
@@ -20,6 +20,19 @@ GROUP_COORDINATOR = 0
 CLOSE_DEADLINE = 5
 
 _unfinished: set[asyncio.Task[None]] = set()
+
+
+class OAuthAuthenticator(conn.OAuthAuthenticator):  # type: ignore[misc]
+    """A broker refuses a token by answering it, which aiokafka takes for success."""
+
+    async def step(self, payload: bytes | None) -> Any:
+        if payload:
+            self._sasl_oauth_token_provider.forget()
+            raise SaslAuthenticationFailed("the broker refused the token")
+        return await super().step(payload)
+
+
+conn.OAuthAuthenticator = OAuthAuthenticator
 
 
 async def close(client: AIOKafkaConsumer | AIOKafkaProducer) -> None:

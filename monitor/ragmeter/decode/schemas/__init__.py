@@ -1,0 +1,1 @@
+"""Avro and Protobuf records, whose schemas are in a Schema Registry."""
