@@ -181,7 +181,7 @@ def test_parquet(monkeypatch):
 
 CHUNK_HEADER = ["Query ID", "question", "rank", "doc_id", "text", "score", "answer"]
 CHUNK_ROWS = [
-    ["q1", "One?", 2, "b", "B", 0.25, ""],
+    ["q1", "One?", 2, "b", "B", "0,25", ""],
     ["q2", "Two?", 1, "c", "C", 1, "2"],
     ["q1", "One?", 1, "a", "A", 0.5, "1"],
     ["", "", 3, "d", "D", 0.125, ""],
@@ -200,11 +200,17 @@ def test_one_row_for_each_chunk(form):
 
 
 @pytest.mark.parametrize(
-    ("column", "values", "said"), [("rank", "11", "same rank"), ("answer", "xy", "differ in")]
+    ("column", "values", "said"),
+    [("rank", "11", "same rank"), ("rank", "1x", "not a number"), ("answer", "xy", "differ in")],
 )
-def test_a_question_asked_twice_is_not_one_retrieval(column, values, said):
+def test_rows_that_may_not_be_one_ranking_are_refused(column, values, said):
     (refusal,) = read(table([["query", "passage", column], *(["q", "p", v] for v in values)]))
     assert said in refusal.message
+
+
+def test_a_row_of_totals_is_no_empty_retrieval():
+    empty, total = read(table([CHUNK_HEADER, ["q1", "One?"], ["Total", "", "", "", "", 9]]))
+    assert (empty.retrieved_contexts, total.reason) == ([], "bad_row")
 
 
 def test_trec_runs_are_ordered_as_trec_eval_does():

@@ -127,7 +127,7 @@ def answered(kafka, results):
     [
         *((each, 1) for each in (True, 1, "Thumbs Up", "1", "👍", "FEEDBACK_LIKE", {"score": 1})),
         *((each, 0) for each in (False, 0, -1, "thumbs_down", "FALSE", "not helpful")),
-        (0.25, 0.25),
+        *((each, 0.25) for each in (0.25, "0,25", "25 %")),
         *((each, "bad_feedback") for each in (4, "too slow", [1])),
         *((each, None) for each in (None, "")),
     ],

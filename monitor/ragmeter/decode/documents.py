@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+from unicodedata import normalize
 
 from ragmeter.decode.messages import getter, text_of
 from ragmeter.model.event import InvalidEventError
@@ -59,6 +60,17 @@ def native(value: Any) -> object:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def as_number(value: Any) -> float | None:
+    """Also from text, with a decimal comma or a per cent sign."""
+    try:
+        if not isinstance(value, str):
+            return float(value)
+        text = normalize("NFKC", value).strip().replace(",", ".")
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
 def is_pair(item: object) -> bool:
     """A document with its score."""
     return isinstance(item, list | tuple) and len(item) == 2 and _is_number(native(item[1]))
@@ -94,10 +106,10 @@ def other_ids(documents: Sequence[object]) -> Iterator[Sequence[object]]:
 
 def scores_of(documents: Sequence[Any]) -> list[object] | None:
     """None unless every document has one."""
-    scores = []
+    scores: list[object] = []
     for each in documents:
         found = [each[1]] if is_pair(each) else (first_of(get, SCORES) for get in _layers(each))
-        if (score := next((s for s in map(native, found) if _is_number(s)), None)) is None:
+        if (score := next((s for s in map(as_number, found) if s is not None), None)) is None:
             return None
         scores.append(score)
     return scores

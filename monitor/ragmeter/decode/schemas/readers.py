@@ -57,7 +57,9 @@ def _read(kind: str, read: Reader, payload: bytes) -> object:
     except InvalidEventError:
         raise
     except Exception:  # damaged bytes raise nearly anything
-        raise InvalidEventError("bad_payload", f"the record does not fit its {kind} schema") from None
+        raise InvalidEventError(
+            "bad_payload", f"the record does not fit its {kind} schema"
+        ) from None
 
 
 def _count(values: Iterator[int]) -> None:
@@ -124,7 +126,9 @@ def _protobuf(file: tuple[Any, FileDescriptorProto], payload: bytes) -> object:
     for index in [number() for _ in range(number())] or [0]:
         names.append(types[index].name)
         types = types[index].nested_type
-    kind = message_factory.GetMessageClass(pool.FindMessageTypeByName(".".join(filter(None, names))))
+    kind = message_factory.GetMessageClass(
+        pool.FindMessageTypeByName(".".join(filter(None, names)))
+    )
     return _plain(kind.FromString(stream.read()), count())
 
 

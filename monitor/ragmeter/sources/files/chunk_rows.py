@@ -4,12 +4,11 @@ A question's rows may be anywhere in the file, so they are held until its end.
 """
 
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from ragmeter.decode.cells import MISSING
-from ragmeter.decode.documents import whole
+from ragmeter.decode.documents import as_number, whole
 from ragmeter.decode.forms import Row
 from ragmeter.decode.names import RETRIEVAL, field_of, folded
 from ragmeter.model.event import InvalidEventError, Position, Refusal
@@ -102,14 +101,18 @@ def _joined(parts: list[Item], several_runs: bool) -> Item:
             message = f"the rows of one question differ in {field_of(key) or 'a mapped field'}"
             raise InvalidEventError("bad_row", f"{message}; give each question its own query_id")
     chunks = [part for part in parts if part.get("text") is not None or part.get("id") is not None]
-    ranks = [_number(part.get("rank")) for part in chunks]
-    if None not in ranks:
+    ranks = [as_number(part.get("rank")) for part in chunks]
+    if not chunks and not any(field_of(key) == "user_input" for key in given):
+        raise InvalidEventError("bad_row", "the row has neither a question nor a chunk")
+    if any(part.get("rank") is not None for part in chunks):
+        if None in ranks:
+            raise InvalidEventError("bad_row", "a chunk's rank is missing, or is not a number")
         if len(set(ranks)) < len(ranks):
             message = "two rows of one question have the same rank; give each its own query_id"
             raise InvalidEventError("bad_row", message)
-        chunks.sort(key=lambda part: _number(part["rank"]) or 0)
+        chunks.sort(key=lambda part: as_number(part["rank"]) or 0)
     documents = [
-        {"text": part.get("text"), "id": part.get("id"), "score": _number(part.get("score"))}
+        {"text": part.get("text"), "id": part.get("id"), "score": as_number(part.get("score"))}
         for part in chunks
     ]
     event.update(
@@ -121,9 +124,3 @@ def _joined(parts: list[Item], several_runs: bool) -> Item:
         },
     )
     return event
-
-
-def _number(value: Any) -> float | None:
-    with suppress(TypeError, ValueError, OverflowError):
-        return float(value)
-    return None

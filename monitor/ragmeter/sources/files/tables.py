@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import TextIO
 
 from ragmeter.decode.advice import is_name, listed
@@ -102,7 +102,7 @@ def rows(table: Iterable[Cells], name: str, names: Collection[str]) -> Rows:
         elif not _is_text("".join(cells)):
             yield Refusal(source, "bad_row", "not in the encoding of the rest; save it as UTF-8")
         else:
-            yield source, Row(zip(header, cells, strict=False))
+            yield source, Row(zip(header, chain(cells, repeat("")), strict=False))
 
 
 def has_header(table: Iterable[Cells], names: Collection[str]) -> bool:

@@ -8,8 +8,7 @@ from aiokafka.errors import KafkaError
 
 from ragmeter.settings.base import SettingsError
 from ragmeter.settings.kafka import KafkaSettings, TlsSettings
-from ragmeter.sources.kafka.fetching import FETCH_BYTES
-from ragmeter.sources.kafka.internals import Address, parse_addresses
+from ragmeter.sources.kafka.internals import FETCH_BYTES, Address, parse_addresses
 from ragmeter.sources.kafka.tokens import Tokens
 
 

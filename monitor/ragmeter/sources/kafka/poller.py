@@ -9,8 +9,7 @@ from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
 
 from ragmeter.model.record import Checkpoint, Delivery, Partition
 from ragmeter.sources.kafka import offsets
-from ragmeter.sources.kafka.fetching import take
-from ragmeter.sources.kafka.internals import committed_metadata
+from ragmeter.sources.kafka.internals import committed_metadata, take
 from ragmeter.sources.kafka.records import neutral
 
 LARGE_POLL_BYTES = 3 * 2**20

@@ -13,8 +13,7 @@ from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
 from ragmeter.model.record import Delivery, Partition
 from ragmeter.sources.kafka.connection import consumer_options
 from ragmeter.sources.kafka.diagnosis import Cluster, UnusableError
-from ragmeter.sources.kafka.fetching import take
-from ragmeter.sources.kafka.internals import close
+from ragmeter.sources.kafka.internals import close, take
 from ragmeter.sources.kafka.records import neutral
 
 FIRST_SLICE = 1_000

@@ -1,7 +1,4 @@
-"""With `fetching.py`, every use of what aiokafka does not document.
-
-Read it again before allowing a new version.
-"""
+"""Closing, committed metadata, single connections, and a refused token."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection

@@ -1,7 +1,6 @@
 """Bounds the memory that fetching takes, and gets past records that aiokafka cannot read.
 
 aiokafka has no options for this, so importing this module replaces some of its private parts.
-Read it again before allowing a new version.
 """
 
 import asyncio
