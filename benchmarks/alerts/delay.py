@@ -30,7 +30,9 @@ def threshold_delay(rng):
         return np.convolve(np.concatenate(verdicts).mean(axis=1), np.ones(HOUR) / HOUR, "valid")
 
     healthy = hourly_means((TUNING_MONTHS * 30 * DAY, 0))
-    limit = next(x for x in np.arange(0.6, 0.2, -0.001) if crossings(healthy < x) <= TUNING_MONTHS)
+    limit = next(
+        x for x in np.arange(healthy.mean(), 0, -0.001) if crossings(healthy < x) <= TUNING_MONTHS
+    )
     delays = [np.argmax(hourly_means((HOUR, 0), (DAY, DROP)) < limit) for _ in range(200)]
     return f"hourly mean of verdicts below {limit:.3f}: median {np.median(delays):g}"
 

@@ -87,7 +87,8 @@ def limits(metric, sums):
     stderr = np.sqrt(np.maximum(variance, usual_variance) / enough(count) * inflation(sums))
     noise = (rules.DETECT_Z * stderr) ** 2 * (1 + count / enough(usual_count))
     slow = SWING_Z * swing(drop[1], stderr[1], count[1])
-    return drop, np.sqrt(noise + slow**2 + least(metric, usual) ** 2)
+    margin = rules.LEXICAL_MARGIN if metric == LEXICAL else 1
+    return drop, margin * np.sqrt(noise + slow**2 + least(metric, usual) ** 2)
 
 
 def convincing(reranker, lexical):

@@ -233,6 +233,10 @@ groups:
         * (1 + ragmeter:score:count{__SELECTOR__, window!="baseline"} offset 20s / ignoring (window) group_left () (ragmeter:score:count{__SELECTOR__, window="baseline"} offset 20s >= 30))
         + ignoring (window) group_left () ((3.5 * ragmeter:drift:swing{__SELECTOR__}) ^ 2 + ragmeter:drift:min_drop{__SELECTOR__} ^ 2)
       )
+      * ignoring (window) group_left () (
+        0 * ragmeter:drift:min_drop{__SELECTOR__, metric=~"lexical_context_relevance"} + 1.25
+        or 0 * ragmeter:drift:min_drop{__SELECTOR__} + 1
+      )
   - record: ragmeter:drift:unchecked
     expr: |-
       group without (window) (

@@ -9,6 +9,9 @@ from ragmeter.rules.state import EACH_WINDOW, RECENT, State
 # Standard errors that show a drop. Every window is tested each minute, so this is far above the 2
 # that would do for a single look.
 DETECT_Z = 4.2
+# The lexical score's limit is this much wider. Its tail is long, and it shows some harmless swings
+# more fully than it shows real misses.
+LEXICAL_MARGIN = 1.25
 # Below this baseline the minimum drop shrinks in proportion, so that low scores can drift too.
 LOW_SCORE = 0.25
 # The inflation that is assumed with one slice in the baseline. It falls towards 1 with more, and
@@ -103,6 +106,10 @@ def rules(o: Options) -> list[Rule]:
               ({DETECT_Z} * {step("stderr")}) ^ 2
               * (1 + {count} / {EACH_WINDOW} ({usual_count} >= {MIN_COUNT}))
               + {EACH_WINDOW} (({noise.SWING_Z} * {step("swing")}) ^ 2 + {step("min_drop")} ^ 2)
+            )
+            * {EACH_WINDOW} (
+              0 * {step("min_drop", sides.lexical())} + {LEXICAL_MARGIN}
+              or 0 * {step("min_drop")} + 1
             )
             """,
         ),
