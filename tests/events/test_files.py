@@ -92,6 +92,7 @@ SAVED = {
     "Windows-1252": table(delimiter=";").encode("cp1252"),
     "old Mac line ends": table(lineterminator="\r"),
     "title and blanks": "sep=;\nQuery;run 7\n\n" + table(delimiter=";") + ";;\n \n",
+    "a title like a line of qrels": "Run 7 results 2026\n" + table(),
     "index column": table([[n or "", *row] for n, row in enumerate(cells())]),
     "joined files": table(cells()[:2]) + "\ufeff" + table([HEADER, *cells()[2:]]),
     "NumPy scalars": table(cells(lambda texts: repr(list(np.array(texts))))),

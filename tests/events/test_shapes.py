@@ -123,7 +123,7 @@ def test_a_list_inside_a_list(saved):
     assert event(**dict.fromkeys(names, saved)) == event(**{name: ["a", "b"] for name in names})
 
 
-@pytest.mark.parametrize("chunk", ['["Ferry" is a song]', '[{"price": 1}]', "[1] See the table."])
+@pytest.mark.parametrize("chunk", ['["Ferry" is a song]', '[{"id": 1}]', "[1] See the table."])
 def test_a_chunk_that_only_looks_like_a_list(chunk):
     assert event(retrieved_contexts=[chunk]).retrieved_contexts == [chunk]
 

@@ -95,7 +95,7 @@ def test_a_header_name_that_is_not_text_costs_nothing(apache_kafka, tmp_path, co
 
 
 @pytest.mark.long
-def test_the_worst_inputs_with_everything_switched_on(tmp_path, judge_server):
+def test_the_worst_inputs_with_everything_switched_on(tmp_path, judge_server, reranker_model):
     def write_golden(version):
         with (draft := tmp_path / "draft").open("w") as file:
             for n in range(100_000):
@@ -113,12 +113,14 @@ def test_the_worst_inputs_with_everything_switched_on(tmp_path, judge_server):
         settings = {
             "kafka": {"results_topic": kafka.topic(), "dead_letter_topic": kafka.topic()},
             "judge": judge_server.settings(price={"input": 1, "output": 0}),
+            "reranker": {"model": str(reranker_model)},
             "scoring": {"golden_set": str(golden)},
         }
+        small = {"user_input": "When?", "response": "Soon.", "retrieved_contexts": ["a " * 600] * 2}
         largest = MAX_RECORD_BYTES - MIB // 2
         objects = MAX_RECORD_BYTES // BYTES_PER_JSON_VALUE // 3 - 20
         loads = {
-            "small events": [with_text(n, 0) for n in range(10)],
+            "small events": [event(n, **small) for n in range(10)],
             "150 of 5 MB": [with_text("5 MB", 5_000_000)] * 150,
             "the largest": [with_text("largest", largest)] * 12,
             "the largest, with NaN": [with_text("lenient", largest, more=float("nan"))] * 12,
@@ -136,4 +138,6 @@ def test_the_worst_inputs_with_everything_switched_on(tmp_path, judge_server):
             wait_for(lambda: "golden set reloaded" in monitor.log, 300)
             print(f"after reloading the golden set: {peak(monitor) // MIB} MiB")
             assert monitor.total("refusals_total") == 1
+            for metric in ("reranker_context_relevance", "context_utilization"):
+                assert monitor.total("score_count", metric=metric)
             assert peak(monitor) < CHART_LIMIT - 128 * MIB  # open traces may take the rest

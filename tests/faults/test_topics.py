@@ -153,3 +153,5 @@ def test_several_topics_share_one_group(apache_kafka, tmp_path):
         wait_for(lambda: sum("consumer_lag" in s.name for s in monitor.samples()) == 4)
     assert copies(kafka, results) == dict.fromkeys(range(31), 1)
     assert "31 of the newest 31 can be scored" in check()
+    done = subprocess.run([RAGMETER, "inspect", *settings], capture_output=True, text=True)
+    assert "of 31 events" in done.stdout + done.stderr

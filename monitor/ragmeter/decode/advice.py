@@ -57,6 +57,8 @@ def advice(field: str, record: object, setting: str = "events.mapping") -> str:
     if not isinstance(record, Mapping) or not (keys := listed(record)):
         return ""
     line = mapping_line(field, record)
+    if not line and all(map(field_of, islice(record, KEYS_SEARCHED))):
+        return ""  # its names are ours, so a value is missing
     step = f"try --set '{setting}.{line}'" if line else f"name your own with {setting}"
     return f"; the record has {keys}; {step}"
 

@@ -14,6 +14,7 @@ Getter = Callable[[str], object]
 WRAPPERS = ("node", "kwargs", "document")
 # Around the user's own fields: Qdrant, Elasticsearch, Pinecone's records, Weaviate and Milvus.
 CONTAINERS = ("payload", "_source", "fields", "properties", "entity")
+NESTING = frozenset((*WRAPPERS, *CONTAINERS))
 METADATA = ("metadata", "meta")
 TEXTS = (
     *("page_content", "pageContent", "text", "content", "document.content", "text_resource"),
@@ -49,6 +50,8 @@ def whole(value: object) -> object:
 
 
 def as_id(value: object) -> object:
+    if value is None or type(value) is str:
+        return value
     value = whole(native(value))
     return str(value) if type(value).__name__ == "UUID" else value
 
@@ -73,12 +76,12 @@ def as_number(value: Any) -> float | None:
 
 def is_pair(item: object) -> bool:
     """A document with its score."""
-    return isinstance(item, list | tuple) and len(item) == 2 and _is_number(native(item[1]))
+    return isinstance(item, (list, tuple)) and len(item) == 2 and _is_number(native(item[1]))
 
 
 def text_and_id(document: object) -> tuple[object, object]:
     """Either may be None."""
-    if isinstance(document, list | tuple):
+    if isinstance(document, (list, tuple)):
         document = document[0] if is_pair(document) else None
     if isinstance(document, str):
         return document, None
@@ -109,7 +112,7 @@ def scores_of(documents: Sequence[Any]) -> list[object] | None:
     scores: list[object] = []
     for each in documents:
         found = [each[1]] if is_pair(each) else (first_of(get, SCORES) for get in _layers(each))
-        if (score := next((s for s in map(as_number, found) if s is not None), None)) is None:
+        if (score := next((as_number(s) for s in found if s is not None), None)) is None:
             return None
         scores.append(score)
     return scores
@@ -128,6 +131,9 @@ def _is_number(value: object) -> bool:
 
 def _layers(document: Any) -> list[Getter]:
     """The places that may hold a document's text, id or score, the likeliest first."""
+    if type(document) is dict and NESTING.isdisjoint(document):  # the usual case, in few steps
+        metadata = document.get("metadata") or document.get("meta")
+        return [document.get, getter(metadata)] if metadata else [document.get]
     layers = [getter(document[0] if is_pair(document) else document)]
     for key in WRAPPERS:
         if (inner := layers[0](key)) is not None and not isinstance(inner, str):
@@ -152,7 +158,9 @@ def _text(layers: list[Getter]) -> str | None:
 
 
 def _ids(layers: list[Getter]) -> Iterator[object]:
-    for keys in ((OWN_ID,), IDS):
-        for get in layers:
-            if (found := first_of(get, keys)) is not None:
-                yield as_id(found)
+    for get in layers:
+        if (found := get(OWN_ID)) is not None:
+            yield as_id(found)
+    for get in layers:
+        if (found := first_of(get, IDS)) is not None:
+            yield as_id(found)

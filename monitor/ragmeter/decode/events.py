@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from types import NoneType
 from typing import Any
 
 import msgspec
 
 from ragmeter.decode.feedback import EXPECTED, rating
-from ragmeter.decode.forms import may_hold_a_list, tidy
+from ragmeter.decode.forms import tidy
+from ragmeter.decode.lists import may_hold_a_list
 from ragmeter.decode.names import needs_renaming
 from ragmeter.model.event import DEFAULT_PIPELINE, Event, InvalidEventError, Position, Trace
 from ragmeter.model.fields import MAX_NAME, CheckedFields
@@ -16,6 +18,7 @@ from ragmeter.model.fields import MAX_NAME, CheckedFields
 TRACEPARENT = re.compile(
     r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(?:-|$)"
 )
+NESTED = frozenset({dict, list})
 MAX_SCORE = 1e12
 FIRST_SECOND = 946_684_800  # 2000; before it are placeholders, such as Go's year 1, and uptimes
 LAST_SECOND = 1e11  # a larger Unix time is in milli-, micro- or nanoseconds
@@ -39,12 +42,11 @@ def check_fields(record: object, streamed: bool = False) -> Any:
 
 
 def _needs_tidying(fields: Any) -> bool:
-    return (
-        may_hold_a_list(fields.retrieved_contexts)
-        or may_hold_a_list(fields.retrieved_context_ids)
-        or may_hold_a_list(fields.reference_contexts)
-        or may_hold_a_list(fields.reference_context_ids)
-        or not isinstance(fields.retrieved_scores, list | None)
+    return type(fields.retrieved_scores) not in (list, NoneType) or may_hold_a_list(
+        fields.retrieved_contexts,
+        fields.retrieved_context_ids,
+        fields.reference_contexts,
+        fields.reference_context_ids,
     )
 
 
@@ -110,7 +112,9 @@ def _follows_up(fields: Any, rated: bool, split: bool) -> bool:
 
 def _scalars(labels: dict[str, object]) -> dict[str, object]:
     """Nothing reads the other values, and they would be held for as long as the event."""
-    return {key: value for key, value in labels.items() if not isinstance(value, dict | list)}
+    if NESTED.isdisjoint(map(type, labels.values())):
+        return labels
+    return {key: value for key, value in labels.items() if type(value) not in NESTED}
 
 
 def _session(value: object) -> str | None:

@@ -1,7 +1,7 @@
 """From the forms that other tools give an event to our own. Plain events never come here."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -9,13 +9,17 @@ from typing import Any
 from ragmeter.decode import cells, messages
 from ragmeter.decode.documents import (
     as_id,
-    check_count,
-    is_pair,
     native,
-    other_ids,
-    scores_of,
     texts_and_ids,
     whole,
+)
+from ragmeter.decode.lists import (
+    LISTS,
+    ListReader,
+    checked,
+    list_from_text,
+    split_documents,
+    unwrapped,
 )
 from ragmeter.decode.names import ONLY_DOCUMENTS, RETRIEVAL, folded, meaning
 from ragmeter.model.event import InvalidEventError
@@ -25,19 +29,12 @@ MESSAGE_CELL = re.compile(r"""\[?\{\s*['"](?:role|content)['"]\s*:|\w*Message\(c
 DEEPEVAL_NAMES = frozenset({"actualoutput", "expectedoutput", "retrievalcontext"})
 NAMES = ("event_id", "pipeline")  # NA may be North America
 TEXTS = {"user_input": messages.USER, "response": messages.MODEL, "reference": messages.MODEL}
-IDS_OF = {
-    "retrieved_contexts": "retrieved_context_ids",
-    "reference_contexts": "reference_context_ids",
-}
-LISTS = (*IDS_OF, *IDS_OF.values())
 SHAPES: dict[str, Any] = {
     **dict.fromkeys((*LISTS, "retrieved_scores"), list),
     "labels": dict,
     "feedback": object,
     "traceparent": str,
 }
-
-ListReader = Callable[[str, str], object]
 
 
 class Row(dict[str, Any]):
@@ -62,32 +59,23 @@ def tidy(record: object, streamed: bool = False) -> dict[str, Any]:
             name = "retrievalcontext" if "retrievalcontext" in retrievals else name
             value = _deepevals_context(value, name, in_table)
         elif name == "context" or name in ONLY_DOCUMENTS:
-            field, value = (
-                "retrieved_contexts",
-                None if retrievals else _documents(value, read_list),
-            )
+            field = "retrieved_contexts"
+            value = None if retrievals else _documents(value, read_list)
         if isinstance(value, str) and field in LISTS:
-            value = _list_from_text(field, name, value, in_table, read_list)
+            value = list_from_text(field, name, value, in_table, read_list)
         elif isinstance(value, str):
             value = _from_text(field, name, value, in_table)
         value = _plain(field, value)
         if field in LISTS:
-            value = _unwrapped(field, value, read_list)
+            value = unwrapped(field, value, read_list)
         if name == "retrievalcontext" and isinstance(value, list):
             value = [DEEPEVAL_SOURCE.sub("", c) if isinstance(c, str) else c for c in value]
         if rank:
             value = _if_it_fits(field, value)
         if value is not None:
             fields[field] = value
-    _split_documents(fields)
+    split_documents(fields)
     return fields
-
-
-def may_hold_a_list(items: Sequence[object] | None) -> bool:
-    """Whether the only item of a list may itself be a list that was saved as text."""
-    if not items or len(items) > 1:
-        return False
-    return isinstance(items[0], str) and cells.is_list(items[0])
 
 
 def _items(record: Any) -> Iterable[tuple[object, object]]:
@@ -134,47 +122,6 @@ def _from_text(field: str, name: str, text: str, in_table: bool) -> object:
     return bare if in_table and field not in TEXTS else text
 
 
-def _list_from_text(
-    field: str, name: str, text: str, in_table: bool, read_list: ListReader
-) -> object:
-    if not text and name == "retrievalcontext" and not in_table:
-        return []  # DeepEval joined no chunks; it writes null for absent
-    if text.strip() in (cells.MISSING if in_table else ("",)):
-        return None
-    if in_table:
-        text = cells.as_list(text, field)
-    if cells.is_list(text):
-        return read_list(text, field)
-    is_reference = field not in RETRIEVAL
-    if field not in IDS_OF and (in_table or is_reference or text.lstrip().startswith("[")):
-        return cells.ids(text, field)
-    if name == "retrievalcontext":
-        return cells.piped(text, field)
-    if in_table and not is_reference:
-        message = f"{field} could be one chunk or several; {cells.AS_A_LIST}"
-        raise InvalidEventError("bad_cell", message)
-    return [text] if is_reference else text
-
-
-def _unwrapped(field: str, value: object, read_list: ListReader) -> object:
-    """Takes a list out of a list of one, where Chroma and careless saving put it."""
-    if field not in RETRIEVAL and type(value) in (int, dict):
-        return [value] if type(value) is int or texts_and_ids([value])[0] else value
-    if not isinstance(value, list) or len(value) != 1:
-        return value
-    inner = native(value[0])
-    if may_hold_a_list(value):
-        try:
-            inner = read_list(value[0], field)
-        except InvalidEventError:
-            if value[0].startswith(("['", "[Document(")):
-                raise
-        is_list = isinstance(inner, list) and (not inner or any(texts_and_ids(inner)))
-        return _plain(field, inner) if is_list else value  # or a chunk that happens to be JSON
-    is_list = isinstance(inner, list) and not (field in IDS_OF and is_pair(inner))
-    return _plain(field, inner) if is_list else value
-
-
 def _plain(field: str, value: object) -> object:
     if isinstance(value, datetime):
         return value.isoformat()
@@ -185,8 +132,7 @@ def _plain(field: str, value: object) -> object:
     if field == "retrieved_scores" and isinstance(value, list | tuple):
         return list(map(native, value))
     if field in LISTS and isinstance(value, Sequence) and not isinstance(value, bytes):
-        check_count(value, field)
-        return list(value)
+        return checked(field, value)
     if field == "labels" and isinstance(value, Mapping):
         return dict(value)
     return as_id(value) if field in ("event_id", "session_id") else whole(value)
@@ -212,46 +158,3 @@ def _if_it_fits(field: str, value: object) -> object:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value if isinstance(value, int) else str(value)
     return value if isinstance(value, str) else None
-
-
-def _split_documents(fields: dict[str, Any]) -> None:
-    for texts_field, ids_field in reversed(IDS_OF.items()):  # the references first
-        texts, ids = fields.get(texts_field), fields.get(ids_field)
-        if texts_field not in RETRIEVAL:  # references have no ranks to keep
-            texts, ids = _present(texts), _present(ids)
-        elif isinstance(ids, list):
-            ids = list(map(as_id, ids))
-            ids = None if texts and None in ids else ids
-        if isinstance(texts, list) and not all(isinstance(item, str) for item in texts):
-            documents, (texts, own_ids) = texts, texts_and_ids(texts)
-            if texts_field in RETRIEVAL:
-                own_ids = own_ids and _like_the_references(documents, own_ids, fields)
-                fields["retrieved_scores"] = fields.get("retrieved_scores") or scores_of(documents)
-            ids = ids or own_ids
-            numbers = any(isinstance(whole(item), int | float) for item in documents)
-            if numbers or (texts is None and not ids):
-                message = f"{texts_field} holds neither strings nor objects with a text or an id"
-                raise InvalidEventError("wrong_type", message)
-        for field, value in ((texts_field, texts), (ids_field, ids)):
-            fields.pop(field, None)
-            if value is not None:
-                fields[field] = value
-
-
-def _like_the_references(
-    documents: list[object], ids: list[object], fields: dict[str, Any]
-) -> list[object]:
-    """Of a document's several ids, such as the user's and the store's, the kind that is named."""
-    references = fields.get("reference_context_ids")
-    named = set(map(str, references)) if isinstance(references, list) else set()
-    if named and named.isdisjoint(map(str, ids)):
-        for others in other_ids(documents):
-            if not named.isdisjoint(map(str, others)):
-                return list(others)
-    return ids
-
-
-def _present(items: object) -> object:
-    if isinstance(items, list):
-        return [item for item in map(as_id, items) if item is not None]
-    return items

@@ -28,10 +28,12 @@ COLUMNS = {
 
 
 def form_of(head: str) -> re.Pattern[str] | None:
-    first = next((line for line in islice(StringIO(head), 50) if _says_something(line)), "")
-    if first.split(None, 3) == BEIR_HEADER:
+    """That of most of the first lines, since a table's title alone can look like one."""
+    lines = [line for line in islice(StringIO(head), 50) if _says_something(line)]
+    if lines and lines[0].split(None, 3) == BEIR_HEADER:
         return BEIR
-    return next((form for form in (RUN, QRELS) if form.fullmatch(first)), None)
+    matches = {form: sum(bool(form.fullmatch(line)) for line in lines) for form in (RUN, QRELS)}
+    return next((form for form, count in matches.items() if count > len(lines) / 2), None)
 
 
 def rows(lines: Iterable[str], form: re.Pattern[str], name: str) -> Rows:
