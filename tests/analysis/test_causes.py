@@ -95,6 +95,23 @@ def test_a_label_that_changed_for_everyone_comes_after_the_fault():
     assert switch.summary == "At the same time, build went from “1” to “2”."
 
 
+def test_new_questions_do_not_excuse_a_fault():
+    after = traffic("unrelated", 1, popular=0) + traffic("strangers", 2, 900, popular=0)
+    report = compared(traffic(popular=0), after)
+    assert (report.verdict, kinds(report)) == ("worse", ["unrelated_chunks", "question_mix"])
+
+
+def test_a_segment_that_was_always_weaker_is_no_cause():
+    def split(parity):
+        arms = zip(golden(), golden("unrelated"), strict=True)
+        return [
+            pair[(n + parity) % 2] | {"labels": {"arm": (n + parity) % 2}}
+            for n, pair in enumerate(arms)
+        ]
+
+    assert "segment" not in kinds(compared(split(0), split(1)))
+
+
 def test_a_flood_does_not_hide_a_fault():
     after = traffic("reversed", seed=1) + [library.traffic("probe", size=1)[0]] * 600
     assert kinds(compared(traffic(), after)) == ["ranking", "repeated_question"]
@@ -160,8 +177,9 @@ def test_one_session_id_for_a_whole_run_does_not_hide_a_drop():
     assert compared(*runs).verdict == "worse"
 
 
-def test_a_few_questions_are_too_few_to_say_same():
-    assert compared(golden(size=5), golden(size=5)).verdict == "unclear"
+def test_a_few_questions_are_the_same_only_if_their_chunks_are():
+    assert compared(golden(size=5), golden(size=5)).verdict == "same"
+    assert compared(golden(size=5), golden("fewer", size=5)[:4]).verdict != "same"
     assert compared(golden(size=1), golden("missing", size=1)).verdict == "unclear"
 
 

@@ -73,13 +73,15 @@ def _changes(traffic: Traffic) -> Changes:
 
 def _explain(traffic: Traffic, published: Changes) -> tuple[Decision, list[Cause]]:
     floods, traffic = repeated_questions(traffic)
-    mix = question_mix(traffic)
+    mix, new_questions = question_mix(traffic)
     changes = _changes(traffic) | ({} if floods else published)
-    decision = decide(traffic, changes, new_questions=bool(mix))
+    decision = decide(traffic, changes, new_questions)
     if floods:
-        decision = decision._replace(reason=f"Without the repeated question, {decision.reason}")
+        decision = decision._replace(
+            reason=f"{decision.reason} That leaves out the repeated question."
+        )
     segments, rest = segment_causes(traffic)
-    others = decide(rest, _changes(rest), bool(mix)).verdict if segments else decision.verdict
+    others = decide(rest, _changes(rest), new_questions).verdict if segments else decision.verdict
     faults = segments + retrieval_causes(rest, others)
     harm = next((cause for cause in faults if cause.harmful), None)
     # Only references outweigh a fault: copies of a good chunk even raise the other scores.

@@ -155,6 +155,12 @@ class Traffic:
         return len(self.pairs) >= MIN_PAIRS and unchanged >= MOSTLY * len(self.pairs)
 
     @property
+    def replayed(self) -> bool:
+        """Whether both sides have exactly the same retrievals, however few."""
+        before, after = ({(row.question, row.chunks) for row in rows} for rows in self._sides)
+        return before == after
+
+    @property
     def _sides(self) -> tuple[Sequence[Row], Sequence[Row]]:
         return self.rows_before, self.rows_after
 

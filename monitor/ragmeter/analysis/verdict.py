@@ -1,5 +1,6 @@
 """Whether retrieval got worse, going by the means."""
 
+import math
 from itertools import groupby
 from typing import NamedTuple
 
@@ -54,7 +55,7 @@ def decide(traffic: Traffic, changes: Changes, new_questions: bool) -> Decision:
         common = [metric for metric in traffic.common_metrics if metric in tier]
         if level == 0 and common and _held(common[0], tier[common[0]]):
             return _without_a_move(tier, new_questions)._replace(by_references=True)
-    if not usable and traffic.retriever_held:
+    if traffic.replayed or (traffic.retriever_held and not usable):
         return Decision("same", "The same questions get the same chunks.")
     if not usable:
         return Decision("unclear", "No metric could be computed on both sides.")
@@ -94,18 +95,15 @@ def _moved(metric: Metric, change: Change, new_questions: bool) -> Estimate | No
 
 
 def _contradicted(metric: Metric, estimate: Estimate, changes: Changes) -> bool:
-    """Whether a more trusted metric rules such a move out, as it does for a lexical drop after
-    a move from keywords to embeddings.
+    """Whether a more trusted metric rules such a move out.
+
+    The reranker does that for the lexical drop that follows a move from keywords to embeddings.
     """
+    paired, sign = estimate is changes[metric].paired, math.copysign(1, estimate.value)
     for other, change in changes.items():
-        if trust(other) < trust(metric):
-            low, high = (
-                change.paired if estimate is changes[metric].paired else change.overall
-            ).interval
-            if low > max(estimate.value, -_margin(other)) and estimate.value < 0:
-                return True
-            if high < min(estimate.value, _margin(other)) and estimate.value > 0:
-                return True
+        furthest = max(sign * end for end in (change.paired if paired else change.overall).interval)
+        if trust(other) < trust(metric) and furthest < min(abs(estimate.value), _margin(other)):
+            return True
     return False
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 
 import numpy as np
 import regex
@@ -24,6 +23,8 @@ EARLIER_SHARE = 0.1
 GROUP_Z = 5
 # The least growth of a group that scores lower than the rest, and of any other.
 LEAST_GROWTH, LARGE_GROWTH = 0.03, 0.1
+# It does not account for a change of which the other questions show this part.
+OTHERS_PART = 2 / 3
 WORDS_NAMED = 6
 
 # In a script without spaces, two characters stand for a word.
@@ -51,8 +52,12 @@ def repeated_questions(traffic: Traffic) -> tuple[list[Cause], Traffic]:
     return causes, traffic.only(rest) if floods and rest[traffic.after].any() else traffic
 
 
-def question_mix(traffic: Traffic) -> list[Cause]:
-    """A group of questions that grew, told from the others by its words alone."""
+def question_mix(traffic: Traffic) -> tuple[list[Cause], bool]:
+    """A group of questions that grew, told from the others by its words alone.
+
+    Also says whether it can account for a change in the scores. What users ask always drifts, and
+    that must not excuse a drop that the other questions have too.
+    """
     words = [
         set() if row.question in traffic.pairs else _words(row.excerpt.question or "")
         for row in traffic.rows
@@ -60,14 +65,14 @@ def question_mix(traffic: Traffic) -> list[Cause]:
     lateness = _lateness(traffic, words)
     worded = np.array(list(map(bool, words)))
     if not (worded & traffic.before).any():
-        return []
+        return [], False
     group = worded & (lateness > np.quantile(lateness[worded & traffic.before], 1 - EARLIER_SHARE))
     # Tested among these alone, or it would also grow when fewer questions are repeats.
     among_worded = traffic.change(np.where(worded, group, np.nan)).overall
     share = traffic.change(group.astype(float))
     lower, scores = _scores_of(traffic, group)
     if among_worded.z < GROUP_Z or share.overall.value < (LEAST_GROWTH if lower else LARGE_GROWTH):
-        return []
+        return [], False
     telling = _telling_words(traffic, words)
     summary = (
         f"Questions with words such as {', '.join(map(quoted, telling))} grew from "
@@ -75,7 +80,17 @@ def question_mix(traffic: Traffic) -> list[Cause]:
     )
     typical = np.array([not each.isdisjoint(telling) for each in words])
     shown = examples(traffic, traffic.select(group & typical & traffic.after))
-    return [Cause("question_mix", summary, shown, words=telling)]
+    return [Cause("question_mix", summary, shown, words=telling)], _accounts(traffic, group)
+
+
+def _accounts(traffic: Traffic, group: Mask) -> bool:
+    if traffic.retriever_held or not traffic.lead:
+        return True
+    scores = traffic.scores(traffic.lead)
+    whole, others = (
+        traffic.change(each).overall for each in (scores, np.where(group, np.nan, scores))
+    )
+    return not abs(others.value) >= OTHERS_PART * abs(whole.value)  # NaN if there are no others
 
 
 def _words(question: str) -> set[str]:
@@ -101,7 +116,7 @@ def _lateness(traffic: Traffic, words: list[set[str]]) -> Values:
         ratio = (after.total() + 1) / (before.total() + 1)
         odds = {w: math.log((after[w] / ratio + 1) / (before[w] + 1)) for w in [*before, *after]}
         for index in np.flatnonzero(folds == fold).tolist():
-            known: Iterable[float] = (odds.get(word, 0) for word in words[index])
+            known = (odds.get(word, 0) for word in words[index])
             lateness[index] = math.fsum(known) / math.sqrt(len(words[index]) or 1)
     return lateness
 

@@ -29,6 +29,8 @@ class Segment(NamedTuple):
     events: Mask
     new: bool
     """It has too little past to be compared with."""
+    apart: Mask
+    """The events that are paired only with each other, since a segment may always have differed."""
 
 
 class _Finding(NamedTuple):
@@ -39,11 +41,10 @@ class _Finding(NamedTuple):
 
 def worst_segment(traffic: Traffic) -> tuple[Cause, Segment] | None:
     segments = list(_segments(traffic))
-    novelty = _novelty(traffic)
     findings = [
         finding
         for metric in (traffic.metrics if segments else ())
-        for finding in _findings(traffic, metric, segments, novelty)
+        for finding in _findings(traffic, metric, segments)
     ]
     if not findings:
         return None
@@ -96,27 +97,34 @@ def _segments(traffic: Traffic) -> Iterator[Segment]:
             events = np.zeros(len(traffic.rows), np.bool_)
             events[places[pair]] = True
             past = np.unique(traffic.clusters[events & traffic.before])
-            yield Segment(*pair, events, new=len(past) < MIN_CLUSTERS)
+            new = len(past) < MIN_CLUSTERS
+            yield Segment(*pair, events, new, events & (not new))
 
 
-def _findings(
-    traffic: Traffic, metric: Metric, segments: list[Segment], novelty: Values
-) -> Iterator[_Finding]:
+def _findings(traffic: Traffic, metric: Metric, segments: list[Segment]) -> Iterator[_Finding]:
     scores = traffic.scores(metric)
-    # Set against its question's earlier score, an event no longer shows how hard that question is.
-    usual = traffic.question_means(scores, traffic.before)
-    shared = traffic.repeats(scores, traffic.after) > 0
-    paired = np.where(shared, scores - usual, np.nan)
-    every = np.where(np.isnan(paired), scores - traffic.mean(scores, traffic.before).value, paired)
+    unpaired = scores - traffic.mean(scores, traffic.before).value
     limit = z_among(2 * len(segments) * len(traffic.metrics), FALSE_CHANCE)
     for segment in segments:
+        paired = _paired(traffic, scores, segment)
+        every = np.where(np.isnan(paired), unpaired, paired)
         z = min(_carried(traffic, values, segment) for values in (every, paired))
         if z <= -limit:
             yield _Finding(segment, metric, z)
         elif z <= -SUPPORTING:  # enough if it alone gets other chunks than before
-            own, others = _moves(traffic, novelty, segment)
+            own, others = _moves(traffic, _novelty(traffic, segment), segment)
             if (own - others).z >= max(limit, CLEAR) and (own - others).value >= LEAST_NOVELTY:
                 yield _Finding(segment, metric, -(own - others).z)
+
+
+def _paired(traffic: Traffic, scores: Values, segment: Segment) -> Values:
+    """Each score less its question's earlier one, which takes out how hard the question is."""
+    paired = np.full(len(scores), np.nan)
+    for group in (segment.apart, ~segment.apart):
+        usual = traffic.question_means(scores, group & traffic.before)
+        shared = group & (traffic.repeats(scores, group & traffic.after) > 0)
+        paired[shared] = (scores - usual)[shared]
+    return paired
 
 
 def _carried(traffic: Traffic, values: Values, segment: Segment) -> float:
@@ -138,16 +146,14 @@ def _moves(traffic: Traffic, values: Values, segment: Segment) -> tuple[Estimate
     )
 
 
-def _novelty(traffic: Traffic) -> Values:
+def _novelty(traffic: Traffic, segment: Segment) -> Values:
     """For a question on both sides, the share of its chunks that it never got before."""
-    earlier = defaultdict[int, set[int]](set)
-    for row in traffic.rows_before:
-        if row.question in traffic.pairs:
-            earlier[row.question].update(row.chunks)
-    return traffic.column(
-        lambda row: (
-            sum(key not in earlier[row.question] for key in row.chunks) / len(row.chunks)
-            if row.chunks and row.question in earlier
-            else None
-        )
-    )
+    novelty, earlier = np.full(len(traffic.rows), np.nan), defaultdict[object, set[int]](set)
+    for index, row in enumerate(traffic.rows):
+        if row.chunks and row.question in traffic.pairs:
+            known = earlier[row.question, bool(segment.apart[index])]
+            if traffic.before[index]:
+                known.update(row.chunks)
+            if known:
+                novelty[index] = sum(key not in known for key in row.chunks) / len(row.chunks)
+    return novelty

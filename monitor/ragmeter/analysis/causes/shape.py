@@ -40,7 +40,9 @@ def _dominant_chunk(traffic: Traffic) -> Iterator[Cause]:
     key = max(rises, key=rises.__getitem__, default=0)
     # One that took the place of an equally common chunk, as after an edit, is nothing new.
     replaced = max((share for old, share in before.items() if old not in after), default=0)
-    earlier = max(replaced, before.get(key, 0))
+    # With more chunks in a retrieval, every chunk reaches more questions.
+    growth = max(1, sum(after.values()) / (sum(before.values()) or 1))
+    earlier = growth * max(replaced, before.get(key, 0))
     if after.get(key, 0) < max(earlier + DOMINANT_RISE, DOMINANT_FACTOR * earlier):
         return
     if traffic.retriever_held:  # then it is what users ask that has narrowed

@@ -2,12 +2,15 @@
 
 import os
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO
 
 import click
+
+from ragmeter.app.options import F
 
 TIME_HELP = "A duration ago, such as 30m, or a date and time, in UTC unless it has a zone."
 # A larger number of seconds is a Unix time, and not a duration.
@@ -49,6 +52,11 @@ def require_other_file(output: Path | None, option: str, *inputs: BinaryIO | Pat
     for each in filter(None, inputs if output and output.is_file() else ()):
         if output and os.path.samefile(output, each if isinstance(each, Path) else each.fileno()):  # noqa: PTH121
             raise click.BadParameter("it would overwrite an input", param_hint=option)
+
+
+def since(default: str) -> Callable[[F], F]:
+    text = f"{TIME_HELP} [default: {default}]"
+    return click.option("--since", callback=timestamp, metavar="TIME", help=text)
 
 
 until = click.option("--until", callback=timestamp, metavar="TIME", help="[default: now]")

@@ -14,12 +14,7 @@ DEFAULT_SECONDS = 6 * 3600
 
 @click.command()
 @choices.pipeline
-@click.option(
-    "--since",
-    callback=choices.timestamp,
-    metavar="TIME",
-    help=f"{choices.TIME_HELP} [default: 6h before --at or --until]",
-)
+@choices.since("6h before --at or --until")
 @choices.until
 @click.option(
     "--at",

@@ -21,12 +21,7 @@ def _labels(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> li
 
 @click.command()
 @click.argument("file", type=click.File("rb"), required=False)
-@click.option(
-    "--since",
-    callback=choices.timestamp,
-    metavar="TIME",
-    help=f"{choices.TIME_HELP} [default: 1h before --until, or the whole file]",
-)
+@choices.since("1h before --until, or the whole file")
 @choices.until
 @click.option("--worst", default=20, type=click.IntRange(1, 1000), show_default=True, metavar="N")
 @choices.pipeline
