@@ -201,3 +201,18 @@ def test_the_reranker_reads_the_same_questions_on_both_sides(reranker_model, mon
     reranked = report.metrics["reranker_context_relevance"]
     assert 20 < reranked.events_before == reranked.events_after < 100
     assert (reranked.low, reranked.high) == (0, 0)
+
+
+def test_later_feedback_is_a_metric_and_shows_what_was_disliked():
+    def rated(seed, every):
+        events = [each | {"pipeline": "support"} for each in traffic(seed=seed, size=600)]
+        names = [each["event_id"] for each in events[::4]]
+        return events + [{"event_id": e, "feedback": n % every > 0} for n, e in enumerate(names)]
+
+    after = rated(1, every=2)
+    report = compared(rated(0, every=10), after)
+    feedback = report.metrics["user_feedback"]
+    assert (feedback.before, feedback.after) == pytest.approx((0.9, 0.5))
+    assert (report.events_after, report.verdict, kinds(report)) == (600, "same", ["generator"])
+    bad = {each["event_id"] for each in after if each.get("feedback") is False}
+    assert len({each.after.event_id for each in report.disliked} & bad) == 10

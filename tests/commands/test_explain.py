@@ -134,3 +134,13 @@ def test_published_verdicts_are_weighted_and_the_judge_is_not_called(
     assert (relevance["before"], relevance["after"]) == pytest.approx((1, 0.25))
     assert report["summary"].startswith("context_relevance fell from 1.000 to 0.250")
     assert not judge_server.requests
+
+
+def test_it_shows_what_users_disliked(apache_kafka):
+    topic, events = apache_kafka.topic(2), traffic(size=200)
+    records = timed(events, CHANGE - 600, CHANGE + 600, pipeline="support")
+    feedback = {"event_id": events[-1]["event_id"], "feedback": "thumbs_down"}
+    send(apache_kafka, topic, [*records, (NOW - 1, feedback)])
+    output = explain(apache_kafka, topic, f"--at={CHANGE}").stdout
+    assert f"Disliked by users\n{events[-1]['user_input']}" in output
+    assert "default" not in output

@@ -294,3 +294,19 @@ async def test_transactions_hide_aborted_events_and_leave_no_gap(apache_kafka):
     ids, recent = await ids_in(settings_of(apache_kafka, topic))
     assert ids == ["kept"]
     assert recent.covered == recent.total
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["feedback last", "feedback first"])
+def test_what_users_disliked_comes_first(tmp_path, order):
+    events = [event(name, "a", pipeline="support") for name in ("liked", "unrated", 7)]
+    events += [event("poor", "xa", pipeline="support"), event("meh", "a", feedback=0.4)]
+    events += [{"event_id": "7", "feedback": "thumbs_down"}, {"event_id": "liked", "feedback": 1}]
+
+    def worst(*flags):
+        return ids_of(inspect_file(tmp_path, events[::order], "--format=json", *flags))
+
+    assert worst("--worst=3") == [7, "meh", "poor"]
+    assert worst("--metric=user_feedback", "--pipeline=support") == [7, "liked"]
+    run = inspect_file(tmp_path, events[::order], "--metric=user_feedback", "--worst=1")
+    assert re.match(r"0.00 user_feedback .* 1 yes \[a\]", run.stdout, re.DOTALL)
+    assert run.stderr == "the worst 1 of 3 events; 2 had no user_feedback\n"

@@ -6,6 +6,7 @@ import numpy as np
 from more_itertools import take, unique_everseen
 
 from ragmeter.analysis.causes import relevance, retrieval_causes, segment_causes
+from ragmeter.analysis.causes.evidence import examples
 from ragmeter.analysis.causes.questions import question_mix, repeated_questions
 from ragmeter.analysis.causes.segments import switched_labels
 from ragmeter.analysis.estimate import Estimate
@@ -46,7 +47,7 @@ def compare(before: Sample, after: Sample) -> list[Finding]:
 def finding_on(pipeline: str, before: Sample, after: Sample) -> Finding:
     traffic = Traffic(before.rows(pipeline), after.rows(pipeline))
     loose = Traffic(before.loose[pipeline], after.loose[pipeline])
-    # Published verdicts are a sample of their own, and larger than the part whose events are here.
+    # Published verdicts and later feedback are a sample of their own, which is the larger one.
     sources = dict.fromkeys(traffic.metrics, traffic) | dict.fromkeys(loose.metrics, loose)
     if traffic.rows_before and traffic.rows_after:
         decision, causes = _explain(traffic, _changes(loose))
@@ -63,6 +64,9 @@ def finding_on(pipeline: str, before: Sample, after: Sample) -> Finding:
         metrics={metric.name: _difference(source, metric) for metric, source in sources.items()},
         causes=causes,
         losses=_losses(traffic),
+        disliked=examples(
+            traffic, (row for row in traffic.rows_after if row.excerpt.disliked), count=LOSSES
+        ),
     )
     return Finding(pipeline, report, traffic)
 

@@ -5,6 +5,7 @@ from itertools import islice, zip_longest
 
 from msgspec import Struct
 
+from ragmeter.metrics.feedback import USER_FEEDBACK
 from ragmeter.model.event import Event, Position
 from ragmeter.model.result import Result, Score
 
@@ -45,6 +46,11 @@ class Excerpt(Struct, kw_only=True, omit_defaults=True, gc=False):
             reasons = score.reasons and [shorten(each) for each in score.reasons[:MAX_CHUNKS]]
             verdicts = score.verdicts[:MAX_CHUNKS]
             self.scores[name] = Score(score.value, score.passed, verdicts, reasons)
+
+    @property
+    def disliked(self) -> bool:
+        feedback = self.scores.get(USER_FEEDBACK.name)
+        return feedback is not None and feedback.value < 0.5
 
     def size(self) -> int:
         """Roughly the bytes that it takes."""

@@ -79,7 +79,8 @@ class Report(Struct, kw_only=True, omit_defaults=True):
     """The most likely first."""
     losses: list[Example]
     """The questions on both sides whose score fell most."""
-    disliked: list[Example] = []
+    disliked: list[Example]
+    """Retrievals after the change on which users gave bad feedback."""
     changed_at: str | None = None
     """When the change began, in ISO 8601, if it was found in a topic or given."""
 

@@ -13,7 +13,7 @@ from ragmeter.analysis.excerpt import MAX_CHUNKS, Excerpt, excerpt_of, question_
 from ragmeter.metrics import registry
 from ragmeter.metrics.suite import Suite
 from ragmeter.metrics.workers import score_all
-from ragmeter.model.event import Event
+from ragmeter.model.event import DEFAULT_PIPELINE, Event
 from ragmeter.model.result import Result
 from ragmeter.model.shape import shape_of
 
@@ -25,6 +25,7 @@ MAX_BYTES = 128 * 2**20
 COSTLY_CHARACTERS = 4_000_000
 CHARACTERS_PER_CHUNK = 250  # what a chunk costs however short it is
 MAX_PIPELINES = 100
+MAX_FEEDBACK = 20_000
 _ROW_BYTES = 1_000
 _QUESTIONS_COUNTED = 50_000
 
@@ -121,11 +122,12 @@ class Sample:
         self.failures = Counter[str]()
         """The scores that each sampled scorer failed to give."""
         self.loose = defaultdict[str, list[Row]](list)
-        """By pipeline, scores whose events are not in the sample."""
+        """By pipeline, the scores that came apart from their events, which it may not hold."""
         self._suite = suite
         self._rows = Reservoir[Row](share * MAX_BYTES)
         characters = share * COSTLY_CHARACTERS if costly and suite.sampled else 0
         self._costly = Reservoir[tuple[Event, Row]](characters)
+        self._feedback = Reservoir[Result](share * MAX_FEEDBACK)
         self._old_names: dict[str, str] = {}
         self._repeats = LRUCache[int, int](_QUESTIONS_COUNTED)
 
@@ -141,6 +143,9 @@ class Sample:
 
     def _add(self, event: Event, result: Result, time: float | None) -> None:
         pipeline = event.pipeline
+        if event.feedback_only:
+            self._feedback.add("", self._draw(event), 1, result)
+            return
         if pipeline not in self.seen and len(self.seen) >= MAX_PIPELINES:
             self.past_the_cap += 1
             return
@@ -152,7 +157,7 @@ class Sample:
             self._costly.add(pipeline, draw, cost, (event, row))
 
     def complete(self, published: Iterable[Result] = ()) -> int:
-        """Runs the sampled scorers, and takes in results that were scored elsewhere.
+        """Runs the sampled scorers, and takes in published results and later feedback.
 
         Returns how many events those scorers got.
         """
@@ -164,11 +169,14 @@ class Sample:
                 if (metric := registry.metrics()[name]).is_failure(reason):
                     self.failures[metric.sampled_by or name] += 1
         self._costly = Reservoir(0)
-        by_id = {(p, str(row.excerpt.event_id)): row for p in self.seen for row in self.rows(p)}
-        for result in published:
-            self.loose[result.pipeline].append(Row.of_result(result))
-            if own := by_id.get((result.pipeline, str(result.event_id))):
+        by_id = {str(row.excerpt.event_id): row for name in self.seen for row in self.rows(name)}
+        for result in [*published, *self._feedback.items("")]:
+            pipeline, own = result.pipeline, by_id.get(str(result.event_id))
+            # Feedback need not name its event's pipeline.
+            if own and pipeline in (own.excerpt.pipeline, DEFAULT_PIPELINE):
                 own.excerpt.add_scores(result)
+                pipeline = own.excerpt.pipeline
+            self.loose[pipeline].append(Row.of_result(result))
         return len(chosen)
 
     def rows(self, pipeline: str) -> list[Row]:
@@ -178,6 +186,7 @@ class Sample:
         """Only after `complete`."""
         self._old_names[new] = old
         self.seen[new] = self.seen.pop(old)
+        self.loose[new] = self.loose[old]
 
     def _draw(self, event: Event) -> float:
         question = question_key(event)

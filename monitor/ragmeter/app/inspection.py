@@ -117,7 +117,9 @@ class Inspection:
     def _chosen(self, events: Iterable[Event], by_time: bool) -> Iterator[Event]:
         selection = self._selection
         for event in events:
-            if selection.pipeline not in (None, event.pipeline):
+            if event.feedback_only:  # its event is chosen or not
+                yield event
+            elif selection.pipeline not in (None, event.pipeline):
                 if len(self._other_pipelines) < PIPELINES_NAMED:
                     self._other_pipelines.add(event.pipeline)
             elif any(event.label(key) != value for key, value in selection.labels) or (
@@ -157,7 +159,7 @@ class Inspection:
     def _summary(self, shown: int) -> Iterator[str]:
         ranked = self._worst.ranked
         yield f"the worst {shown:,} of {ranked:,} events" if shown else "no scored event"
-        if unscored := self._worst.unscored:
+        if unscored := self._worst.events - ranked:
             yield f"{unscored:,} had no {self._metric or 'score'}"
         if self._left_out:
             yield f"{self._left_out:,} had other labels or times"

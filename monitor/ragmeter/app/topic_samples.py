@@ -106,7 +106,7 @@ class TopicSamples:
             latest = next(filter(None, written.values()), latest)
             events: list[tuple[Event, float]] = []
             for event in reader.read(delivery)[0]:
-                if pipelines is None or event.pipeline in pipelines:
+                if pipelines is None or event.pipeline in pipelines or event.feedback_only:
                     events.append((event, written.get(event.source) or latest))
                 elif len(self.other_pipelines) < MAX_PIPELINES:
                     self.other_pipelines.add(event.pipeline)

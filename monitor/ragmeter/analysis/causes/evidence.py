@@ -16,7 +16,9 @@ CLEAR, SUPPORTING = 3.5, 1.65
 QUOTED_CHARACTERS = 60
 
 
-def examples(traffic: Traffic, rows: Iterable[Row], metric: Metric | None = None) -> list[Example]:
+def examples(
+    traffic: Traffic, rows: Iterable[Row], metric: Metric | None = None, count: int = EXAMPLES
+) -> list[Example]:
     """Of these events after the change, those whose question can show most of what was lost."""
     metric = metric or traffic.lead
     name = metric.name if metric else ""
@@ -29,7 +31,7 @@ def examples(traffic: Traffic, rows: Iterable[Row], metric: Metric | None = None
     distinct = unique_everseen(sorted(rows, key=loss), key=lambda row: row.question)
     return [
         Example(row.excerpt, pair.before.excerpt if pair else None)
-        for row in take(EXAMPLES, distinct)
+        for row in take(count, distinct)
         for pair in [traffic.pairs.get(row.question)]
     ]
 

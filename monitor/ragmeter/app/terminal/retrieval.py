@@ -61,6 +61,8 @@ def _facts(excerpt: Excerpt, metric: str | None) -> Iterator[tuple[str, str]]:
 def chunk_rows(
     excerpt: Excerpt, score: Score | None, length: int = MAX_CHARACTERS
 ) -> Iterator[tuple[str, Text]]:
+    if score and not score.verdicts:  # feedback says nothing about single chunks
+        score = next((each for each in excerpt.scores.values() if each.verdicts), None)
     judged = next((s for s in (score, *excerpt.scores.values()) if s and s.reasons), None)
     for rank, chunk in enumerate(excerpt.chunks):
         name = "" if chunk.id is None else f"[{short(chunk.id, length)}] "
