@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ragmeter import Meter
 from ragmeter.metrics.registry import method_of, metrics
 from ragmeter.reranker.fetch import fetch
 from ragmeter.settings import Settings
@@ -64,6 +65,23 @@ def test_a_folder_without_a_model_is_a_wrong_setting(ragmeter, tmp_path):
     done = ragmeter("score", "-", LISTED, f"--set=reranker.model={tmp_path}")
     assert done.returncode == 2
     assert done.stderr.startswith("Error: reranker.model: the model lacks")
+
+
+def test_empty_retrievals_give_a_foreign_pipeline_no_score(reranker_model):
+    def event(pipeline, question, *chunks):
+        return {"pipeline": pipeline, "user_input": question, "retrieved_contexts": list(chunks)}
+
+    events = [
+        event("de", "Wann fährt die Fähre?"),
+        event("en", "When is the ferry?"),
+        event("de", "Wann?", "Werktags verlässt die erste Fähre den nördlichen Anleger."),
+        event("en", "When?", "The ferry is at noon."),
+        event("de", "Was ist das?"),
+        event("en", "Kubectl Argocd?"),
+    ]
+    results = Meter([RERANKED], reranker=reranker_model).score_many(events)
+    assert [result.skipped for result in results[::2]] == [{RERANKED: "unsupported_language"}] * 3
+    assert [result.scores[RERANKED].value == 0 for result in results[1::2]] == [True, False, True]
 
 
 def test_the_baseline_follows_the_weights_and_not_the_folder(tmp_path, reranker_model):

@@ -1,6 +1,9 @@
 """Which chunks answer the question, as a cross-encoder in this process sees it."""
 
 from collections.abc import Sequence
+from threading import Lock
+
+from cachetools import LRUCache
 
 from ragmeter.model.event import Event
 from ragmeter.model.metric import Metric, Skip, Verdicts
@@ -25,6 +28,9 @@ RERANKED = Metric(
 # Raise it whenever the same model's verdicts change: it starts a new baseline.
 VERSION = "1"
 
+FOREIGN = "unsupported_language"
+REMEMBERED_PIPELINES = 1000
+
 
 class RerankedScorer(LocalScorer):
     name = "reranker"
@@ -37,6 +43,9 @@ class RerankedScorer(LocalScorer):
 
         super().__init__(settings, hooks, asked)
         self.limits = self.limits._replace(setting="reranker.cpu")
+        self._was_foreign = LRUCache[str, bool](REMEMBERED_PIPELINES)
+        """For each pipeline, whether the model could not read its latest chunks."""
+        self._lock = Lock()
         try:
             if not (folder := locate(settings.reranker.model)):
                 raise ModelError(self.missing(settings))
@@ -60,4 +69,15 @@ class RerankedScorer(LocalScorer):
         return settings.reranker.cpu
 
     def verdicts(self, event: Event, metric: Metric) -> Verdicts | Skip:
-        return self._encoder.verdicts(event.user_input or "", event.retrieved_contexts or ())
+        question, chunks = event.user_input or "", event.retrieved_contexts or ()
+        found = self._encoder.verdicts(question, chunks)
+        with self._lock:
+            if chunks:
+                self._was_foreign[event.pipeline] = found == FOREIGN
+                return found
+            foreign = self._was_foreign.get(event.pipeline)
+        # An empty retrieval has too little text to tell its language. Unless it is skipped as its
+        # neighbours are, its zeros are the only scores that a foreign pipeline gets.
+        if foreign is None:
+            foreign = self._encoder.looks_foreign(question)
+        return FOREIGN if foreign else found

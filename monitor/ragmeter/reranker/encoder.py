@@ -16,7 +16,7 @@ from tokenizers import Tokenizer
 
 from ragmeter.model.metric import Skip
 from ragmeter.reranker.folder import GRAPH, TOKENIZER, ModelError, is_ready, manifest_of
-from ragmeter.reranker.reading import can_read
+from ragmeter.reranker.reading import can_read, looks_foreign
 
 Tokens = NDArray[np.int32]
 
@@ -102,6 +102,9 @@ class CrossEncoder:
         if not self._read(question).readable or 2 * readable < len(chunks):
             return "unsupported_language"
         return None
+
+    def looks_foreign(self, question: str) -> bool:
+        return looks_foreign(question, self._tokenizer, self.manifest.scripts)
 
     def _tokenize(self, text: str) -> _Text:
         text = text.encode(errors="replace").decode()  # the tokenizer refuses a lone surrogate

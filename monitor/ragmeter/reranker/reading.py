@@ -22,6 +22,7 @@ _SAMPLE_CHARACTERS = 1000
 
 # Lower case leaves out names, and the spaces leave out code and addresses.
 _ORDINARY_WORD = regex.compile(r"(?<!\S)\p{Ll}{4,}(?=[,.?]?(?!\S))")
+_ANY_WORD = regex.compile(r"\p{L}{4,}")
 
 
 def scripts_of(vocabulary: Iterable[str]) -> frozenset[str]:
@@ -43,18 +44,22 @@ def can_read(text: str, tokenizer: Tokenizer, scripts: frozenset[str]) -> bool:
         foreign = sum(count for letter, count in letters if _script(letter) not in scripts)
         if foreign > _MAX_FOREIGN_LETTERS * sum(count for _, count in letters):
             return False
+    words = [match[0] for match in take(_MAX_WORDS, _ORDINARY_WORD.finditer(sample))]
+    return len(words) < _MIN_WORDS or _split_share(words, tokenizer, scripts) <= _MAX_SPLIT_WORDS
+
+
+def looks_foreign(question: str, tokenizer: Tokenizer, scripts: frozenset[str]) -> bool:
+    """A guess from too little text. It is wrong for about one question in twenty, either way."""
+    words = _ANY_WORD.findall(question[:_SAMPLE_CHARACTERS])
+    return _split_share(words, tokenizer, scripts) >= 0.5
+
+
+def _split_share(words: list[str], tokenizer: Tokenizer, scripts: frozenset[str]) -> float:
     # A multilingual vocabulary splits most words of many languages that its model knows.
-    return len(scripts) > 1 or not _splits_most_words(sample, tokenizer)
-
-
-def _splits_most_words(text: str, tokenizer: Tokenizer) -> bool:
-    words = [match[0] for match in take(_MAX_WORDS, _ORDINARY_WORD.finditer(text))]
-    if len(words) < _MIN_WORDS:
-        return False
-    pieces = Counter(
-        tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False).word_ids
-    )
-    return sum(count > 1 for count in pieces.values()) > _MAX_SPLIT_WORDS * len(words)
+    if len(scripts) > 1 or not words:
+        return 0
+    tokens = tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
+    return sum(count > 1 for count in Counter(tokens.word_ids).values()) / len(words)
 
 
 def _script(letter: str) -> str:

@@ -13,12 +13,15 @@ _UNABLE = r"(?: cannot| can't| could not| couldn't|(?: am|'m| was)(?: unable|(?:
 DEFAULT_PATTERNS = (
     r"i(?<!\wi)(?:"
     rf" (?:\w+ly )?d(?:o|id)(?: not|n't) (?:know|(?:have|see|find)\b[^.]{{0,40}}{_FACTS})"
+    r"|(?: am|'m) not (?:sure|certain)"
     rf"|{_UNABLE} (?:find|answer|locate|determine|provide|help|assist|say|tell)"
     rf"| (?:have|found) no (?:\w+ )?{_FACTS})",
     rf"^(?:\S+ ){{0,6}}{_SOURCE}(?: \w+){{0,3}} (?:do|does|did)(?: not|n't) (?:\w+ly )?"
     r"(?:contain|provide|mention|specify|include|say|state|cover|address|answer)",
-    r"no(?<!\wno)(?:t enough| relevant| specific)? (?:information|mention)\b",
-    r"not (?:\w+ly )?(?:mentioned|found|specified|provided|covered|stated|available)"
+    r"no(?<!\wno)(?:t enough| relevant| specific)? (?:information|mention)\b"
+    r"(?! (?:is|are|was|will be) (?!available|provided|given|found))",
+    r"not possible to (?:determine|answer|say|tell)",
+    r"not(?: (?:\w+ly )?(?:mentioned|found|specified|provided|covered|stated|available))?"
     rf" in the (?:\w+ )?{_SOURCE}",
     r"^(?:empty response|no answer|unanswerable|insufficient (?:information|context))\b",
     r"keine (?:\w+ )?(?:informationen|angaben)",
