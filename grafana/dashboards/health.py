@@ -45,6 +45,13 @@ def _now(board: Board) -> None:
             empty=DOWN,
         ),
         light(
+            "Schema Registry",
+            "While the registry is away, consumption waits.",
+            gauge("min", "schema_registry_up"),
+            {0: ("Unreachable", "red"), 1: ("Not waiting", "green")},
+            empty="None: set events.schema_registry.url",
+        ),
+        light(
             "Output topics",
             "While the results or dead-letter topic refuses records, consumption waits.",
             gauge("max", "output_blocked"),
@@ -65,7 +72,6 @@ def _now(board: Board) -> None:
             {0: ("Broken", "red"), 1: ("Loaded", "green")},
             empty="None: set scoring.golden_set",
         ),
-        widths=(4, 5, 5, 5, 5),
     )
     board.line(5, firing_alerts())
 

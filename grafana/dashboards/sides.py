@@ -31,7 +31,8 @@ def sides(board: Board) -> None:
             "Change by side",
             "Each score's mean over the window, less its baseline. When all fall, retrieval got "
             "worse. When only the answer side does, look at the generator or its prompt. When "
-            "only the lexical score does, the retriever may have stopped matching words.",
+            "only the lexical score does, the retriever may have stopped matching words. The "
+            "user side is their feedback.",
             {legend: _with_side(f"-{of_pipeline('drift:drop', SCORE, RECENT)}")},
             unit="none",
             empty=NO_BASELINE,

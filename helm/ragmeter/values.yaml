@@ -34,6 +34,34 @@ secrets:
     name: ""
     certKey: tls.crt
     keyKey: tls.key
+  # For OAUTHBEARER with config.kafka.sasl.oauth.token_url. The id is read only if `config` has none.
+  kafkaOauth:
+    name: ""
+    clientIdKey: client-id
+    clientSecretKey: client-secret
+  # The authority that signed the token server's certificate, if the system does not know it.
+  kafkaOauthCa:
+    name: ""
+    key: ca.crt
+  # For config.events.schema_registry: a user, or else a bearer token.
+  schemaRegistryUser:
+    name: ""
+    usernameKey: username
+    passwordKey: password
+  schemaRegistryToken:
+    name: ""
+    key: token
+  schemaRegistryCa:
+    name: ""
+    key: ca.crt
+  schemaRegistryCertificate:
+    name: ""
+    certKey: tls.crt
+    keyKey: tls.key
+
+kafkaToken:
+  # For brokers that trust the cluster: signs in with the pod's own token for this audience.
+  audience: ""
 
 # A ConfigMap of yours that holds the golden set. Edits need no restart.
 goldenSet:
@@ -127,7 +155,7 @@ securityContext:
   capabilities:
     drop: [ALL]
 
-# An account of yours, for a judge that uses the cloud's workload identity.
+# An account of yours, for MSK's IAM login, kafkaToken, or a judge with workload identity.
 serviceAccountName: ""
 podLabels: {}
 podAnnotations: {}

@@ -153,6 +153,8 @@ def stack(kafka, reranker_model, tmp_path_factory):
         budget = {"events_per_minute": 1200, "usd_per_day": 5000, "sample_rate": 0.2}
         settings = {
             "judge": judge.settings(price={"input": 1, "output": 10}, **budget),
+            # Never asked, since the events are JSON.
+            "events": {"schema_registry": {"url": judge.url}},
             "reranker": {"model": str(reranker_model)},
             "prometheus": {"labels": ["index"]},
             "scoring": {"golden_set": str(golden)},

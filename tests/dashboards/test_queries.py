@@ -224,6 +224,7 @@ def test_the_monitors_state(stack, health):
     assert health.now("Replicas up") == {"ragmeter": 2}
     lights = [health.words(title) for title in ("Kafka", "Output topics", "Judge", "Golden set")]
     assert lights == ["Connected", "Not blocked", "Running", "Loaded"]
+    assert health.words("Schema Registry") == "Not waiting"
     cpu, memory = health.now("CPU"), health.now("Memory")
     for replica in stack.replicas:
         assert 0 < cpu[replica] < 1
@@ -283,6 +284,7 @@ def test_installs_do_not_mix_and_empty_panels_say_why(stack, job, namespace):
         "No alert": ["Firing alerts"],
         "references or a judge": ["Pass rate"],
         "prometheus.labels": ["Mean by $label", "Worst by $label"],
+        "schema_registry": ["Schema Registry"],
         "fetch-model": ["Reranker's sample rate", "Reranked events"],
         "retrieved_scores": ["Retriever's top score"],
         "–": ["Worst segments"],

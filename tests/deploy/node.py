@@ -20,16 +20,23 @@ class Image:
 
     def __init__(self, root):
         self.root = root
-        build, final = re.split(r"^FROM .*", (ROOT / "Dockerfile").read_text(), flags=re.MULTILINE)[
-            1:
-        ]
+        stages = re.split(r"^FROM .*", (ROOT / "Dockerfile").read_text(), flags=re.MULTILINE)
+        _, self._build_stage, final = stages
+        facts = dict(_instructions(final))
+        self.env = _assignments(facts["ENV"])
+        self.env["PATH"] = self.env["PATH"].replace("$PATH", os.defpath)
+        # In place of compiling every module in the build, keep those that get used.
+        self.env["PYTHONPYCACHEPREFIX"] = str(root / "tmp")
+        self.entrypoint = json.loads(facts["ENTRYPOINT"])
+
+    def build(self):
         allowed = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
-        source = root / "src"
+        source = self.root / "src"
         source.mkdir()
         # Root's own Python may be where the pod's user cannot read it.
         folders = [os.defpath] * (os.getuid() == 0) + [str(Path(sys.executable).parent)]
         env = os.environ | {"PATH": os.pathsep.join([*folders, os.environ["PATH"]])}
-        for instruction, rest in _instructions(build):
+        for instruction, rest in _instructions(self._build_stage):
             if instruction == "COPY":
                 for name in rest.split()[:-1]:
                     assert name in allowed
@@ -42,12 +49,7 @@ class Image:
             elif instruction == "RUN" and not rest.startswith("pip install"):  # uv is here already
                 subprocess.run(self.moved(rest), shell=True, check=True, cwd=source, env=env)
         shutil.rmtree(source)
-        facts = dict(_instructions(final))
-        self.env = _assignments(facts["ENV"])
-        self.env["PATH"] = self.env["PATH"].replace("$PATH", os.defpath)
-        # In place of compiling every module in the build, keep those that get used.
-        self.env["PYTHONPYCACHEPREFIX"] = str(root / "tmp")
-        self.entrypoint = json.loads(facts["ENTRYPOINT"])
+        return self
 
     def moved(self, text):
         return re.sub(r"/(opt|etc)/ragmeter|^/tmp$", lambda match: f"{self.root}{match[0]}", text)
@@ -93,6 +95,9 @@ class Pod(Server):
         elif secret := volume.get("secret"):
             data = self._data("Secret", secret["secretName"])
             files = {item["path"]: data[item["key"]] for item in secret["items"]}
+        elif projected := volume.get("projected"):
+            tokens = (source["serviceAccountToken"] for source in projected["sources"])
+            files = {token["path"]: f"a token for {token['audience']}" for token in tokens}
         else:
             files = self._data("ConfigMap", volume["configMap"]["name"])
         for name, text in files.items():

@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from ragmeter.app.demo.broker import EmbeddedBroker
-from ragmeter.settings import Settings
+from ragmeter.settings import Settings, read_layers
 from tests import metric_names as metrics
 from tests.deploy.chart import CHART, render
 from tests.paths import ROOT
@@ -60,9 +60,16 @@ def test_the_install_command():
 
 
 @pytest.mark.parametrize("page", ["deployment", "chart", "security"])
-def test_the_values(page):
+def test_the_values(page, tmp_path, monkeypatch):
     examples = blocks(page, "yaml")
     assert examples
     for example in examples:
         objects = render(values=yaml.safe_load(example))
-        Settings.of(yaml.safe_load(objects["ConfigMap", "ragmeter"]["data"]["ragmeter.yaml"]))
+        file = tmp_path / "ragmeter.yaml"
+        file.write_text(objects["ConfigMap", "ragmeter"]["data"]["ragmeter.yaml"])
+        (container,) = objects["Deployment", "ragmeter"]["spec"]["template"]["spec"]["containers"]
+        with monkeypatch.context() as pod:
+            for variable in container["env"]:
+                if "secretKeyRef" in variable.get("valueFrom", {}):
+                    pod.setenv(variable["name"], "from a Secret")
+            Settings.of(*read_layers(file, ()))

@@ -23,7 +23,7 @@ def image():
     # Not tmp_path, which no other user may enter.
     with tempfile.TemporaryDirectory() as root:
         Path(root).chmod(0o755)
-        yield Image(Path(root))
+        yield Image(Path(root)).build()
 
 
 @pytest.fixture

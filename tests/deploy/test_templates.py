@@ -59,6 +59,9 @@ def test_the_chart_lints_and_names_this_version():
         ("alerts.overrides.RagmeterDrift.for=5m", "there are RagmeterPrecisionDrift"),
         (f"config.kafka.sasl.password={SECRET}", "kept in a Secret"),
         (f"config.kafka.tls.key_password={SECRET}", "kept in a Secret"),
+        (f"config.kafka.sasl.oauth.client_secret={SECRET}", "kept in a Secret"),
+        (f"config.events.schema_registry.password={SECRET}", "kept in a Secret"),
+        (f"config.events.schema_registry.token={SECRET}", "kept in a Secret"),
         (f"env.OPENAI_API_KEY={SECRET}", "kept in a Secret"),
     ],
 )

@@ -62,14 +62,22 @@ golden-set:
   configMap:
     name: {{ quote . }}
 {{- end }}
-{{- range $name, $secret := dict "kafka-ca" .Values.secrets.kafkaCa "kafka-certificate" .Values.secrets.kafkaCertificate }}
-{{- if $secret.name }}
-{{ $name }}:
+{{- with .Values.kafkaToken.audience }}
+kafka-token:
+  projected:
+    sources:
+      - serviceAccountToken:
+          audience: {{ quote . }}
+          path: token
+{{- end }}
+{{- range $secret := include "ragmeter.secrets" . | fromJsonArray }}
+{{- with $secret.folder }}
+{{ . }}:
   secret:
     secretName: {{ quote $secret.name }}
     defaultMode: 288 # 0440
     items:
-      {{- range omit $secret "name" | values | uniq | sortAlpha }}
+      {{- range values $secret.keys | uniq | sortAlpha }}
       - key: {{ quote . }}
         path: {{ quote . }}
       {{- end }}

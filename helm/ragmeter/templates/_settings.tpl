@@ -1,31 +1,42 @@
 {{/* The settings file: `config`, and the paths of what the chart mounts. */}}
 {{- define "ragmeter.settings" -}}
-{{- $secrets := .Values.secrets -}}
 {{- $settings := deepCopy .Values.config -}}
 {{- $kafka := $settings.kafka | default dict -}}
 {{- $_ := required "set config.kafka.bootstrap_servers to your brokers' host:port" $kafka.bootstrap_servers -}}
 {{- $_ = set $kafka "group_id" ($kafka.group_id | default (include "ragmeter.name" .)) -}}
-{{- $tls := $kafka.tls | default dict -}}
-{{- if $secrets.kafkaCa.name -}}
-{{- $_ = set $tls "ca_file" (printf "/etc/ragmeter/kafka-ca/%s" $secrets.kafkaCa.key) -}}
-{{- end -}}
-{{- if $secrets.kafkaCertificate.name -}}
-{{- $_ = set $tls "cert_file" (printf "/etc/ragmeter/kafka-certificate/%s" $secrets.kafkaCertificate.certKey) -}}
-{{- $_ = set $tls "key_file" (printf "/etc/ragmeter/kafka-certificate/%s" $secrets.kafkaCertificate.keyKey) -}}
-{{- end -}}
-{{- if $tls }}{{ $_ = set $kafka "tls" $tls }}{{ end -}}
-{{- if .Values.goldenSet.configMap -}}
-{{- $scoring := $settings.scoring | default dict -}}
-{{- $_ = set $settings "scoring" (set $scoring "golden_set" (printf "/etc/ragmeter/golden-set/%s" .Values.goldenSet.key)) -}}
+{{- range $setting, $file := include "ragmeter.files" . | fromYaml -}}
+  {{- $path := splitList "." $setting -}}
+  {{- $section := $settings -}}
+  {{- range initial $path -}}
+    {{- $section = get (set $section . (get $section . | default dict)) . -}}
+  {{- end -}}
+  {{- $_ := set $section (last $path) (printf "/etc/ragmeter/%s" $file) -}}
 {{- end -}}
 {{- toYaml $settings -}}
+{{- end -}}
+
+{{/* The mounted files, by the setting that names each. */}}
+{{- define "ragmeter.files" -}}
+{{- range $secret := include "ragmeter.secrets" . | fromJsonArray }}
+{{- if $secret.folder }}
+{{- range $setting, $key := $secret.keys }}
+{{ $setting }}: {{ printf "%s/%s" $secret.folder $key | quote }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- if .Values.goldenSet.configMap }}
+scoring.golden_set: {{ printf "golden-set/%s" .Values.goldenSet.key | quote }}
+{{- end }}
+{{- if .Values.kafkaToken.audience }}
+kafka.sasl.oauth.token_file: kafka-token/token
+{{- end }}
 {{- end -}}
 
 {{- define "ragmeter.port" -}}
 {{- dig "http" "port" 0 .Values.config | default 9464 | int -}}
 {{- end -}}
 
-{{/* The settings that come as variables: the pod's address, the collector and the Kafka user. */}}
+{{/* The settings that come as variables: the pod's address, the collector and credentials. */}}
 {{- define "ragmeter.env" -}}
 - name: RAGMETER_HTTP__HOST
   {{- with dig "http" "host" "" .Values.config }}
@@ -43,16 +54,5 @@
 - name: {{ quote $name }}
   value: {{ include "ragmeter.text" $value | quote }}
 {{- end }}
-{{- $user := .Values.secrets.kafkaUser }}
-{{- if $user.name }}
-{{- $keys := dict "PASSWORD" $user.passwordKey }}
-{{- if not (dig "kafka" "sasl" "username" "" .Values.config) }}{{ $_ := set $keys "USERNAME" $user.usernameKey }}{{ end }}
-{{- range $setting, $key := $keys }}
-- name: RAGMETER_KAFKA__SASL__{{ $setting }}
-  valueFrom:
-    secretKeyRef:
-      name: {{ quote $user.name }}
-      key: {{ quote $key }}
-{{- end }}
-{{- end }}
+{{- include "ragmeter.secretVariables" . }}
 {{- end -}}
