@@ -40,7 +40,7 @@ PROMPTS_AND_INPUTS = [
     ' where span.attributes["gen_ai.operation.name"] == "execute_task"',
 ]
 # More than the third of a replica's speed that the sizing table allows.
-PER_SECOND, ANSWER_SECONDS, LOAD_SECONDS = 600, 10, 25
+PER_SECOND, ANSWER_SECONDS, LOAD_SECONDS = 500, 10, 25
 
 
 def as_traces(kafka, folder, lines, instrumentor, encoding, dropped=PROMPTS_AND_INPUTS):

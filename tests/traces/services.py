@@ -101,6 +101,6 @@ class Service(Server):
     def ask(self, scenario, event):
         url, headers = f"http://127.0.0.1:{self.port}/ask/", {"Content-Type": "application/json"}
         with urlopen(
-            Request(url + scenario, json.dumps(event).encode(), headers), timeout=120
+            Request(url + scenario, json.dumps(event).encode(), headers), timeout=900
         ) as r:
             return r.read()

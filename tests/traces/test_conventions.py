@@ -34,7 +34,10 @@ ROOT = span(1, 0, (0, 99))
 def events(request):
     def read(*spans, scope="app"):
         reader = PartitionReader(SETTINGS.events)
-        now, later = reader.read([record(request.param(list(spans), scope))]), reader.finish()
+        now, later = (
+            reader.read([record(request.param(list(spans), scope), second=99)]),
+            reader.finish(),
+        )
         assert not now[1] + later[1]
         return now[0] + later[0]
 
@@ -58,6 +61,16 @@ def test_an_event_takes_its_identity_from_the_retrievers_span(events):
     ]
     (named,) = events(span(2, 1, (1, 2), retriever("a") | {"ragmeter.pipeline": "faq"}))
     assert named.pipeline == "faq"
+
+
+def test_a_score_or_session_that_cannot_be_read_costs_nothing_else(events):
+    def search(score, session):
+        extra = {"retrieval.documents.0.document.score": score, "session.id": session}
+        (event,) = events(span(2, 0, (1, 2), retriever("a") | extra))
+        return event.retrieved_contexts, event.retrieved_scores, event.session_id
+
+    assert search(3, 7) == (["a"], [3], "7")
+    assert search("high", ["s"]) == (["a"], None, None)
 
 
 def test_documents_are_ranked_by_number(events):

@@ -8,11 +8,13 @@ from urllib.error import HTTPError
 
 import pytest
 
+from ragmeter import Meter
 from tests.metric_names import OVERLAP
 from tests.servers.collector import ShippedCollector
 from tests.servers.monitor import Monitor
 from tests.servers.process import wait_for
 from tests.traces.services import Service, scripted_model
+from tests.traces.spans import as_json, llm, retriever, span
 from tests.traces.test_collector import DEFAULT_LIMIT, events_in
 
 pytestmark = pytest.mark.long
@@ -95,22 +97,69 @@ def test_each_scenario_gives_the_plain_event(apache_kafka, tmp_path, framework, 
     assert not [word for word in ("sauna", "Towels", "Lockers") if word in elsewhere]
 
 
-@pytest.mark.parametrize("scenario", ["slow", "slow_streamed"])
-def test_slow_answers_at_five_requests_a_second_are_all_scored(apache_kafka, tmp_path, scenario):
-    """The SDK exports every five seconds, so most traces come in several records."""
-    kafka, request = apache_kafka, {"user_input": question(""), "retrieved_contexts": CHUNKS}
+REQUEST = {"user_input": question(""), "retrieved_contexts": CHUNKS}
+
+
+@pytest.fixture
+def monitored(apache_kafka, tmp_path):
+    """A LangChain service with the SDK's default delays, and a way to wait for its scores."""
+    kafka = apache_kafka
     topic, results = kafka.topic(config=DEFAULT_LIMIT), kafka.topic(partitions=1)
+
+    def scores(count):
+        return sorted(each["scores"][OVERLAP]["value"] for each in kafka.results(results, count))
+
     with (
         scripted_model({question(""): ANSWER}) as model,
         ShippedCollector(tmp_path, kafka, topic, "otlp_proto") as collector,
         Service(tmp_path, "langchain", "openinference", collector.endpoints["http"], model) as app,
         Monitor(tmp_path, kafka, topic, kafka={"results_topic": results}),
-        ThreadPoolExecutor(100) as users,
     ):
-        kafka.send(topic, [request | {"response": ANSWER}])
-        (plain,) = kafka.results(results, 1)
+        yield app, scores
+
+
+def plain_score(chunks):
+    event = REQUEST | {"retrieved_contexts": chunks, "response": ANSWER}
+    return Meter().score(event).scores[OVERLAP].value
+
+
+@pytest.mark.parametrize("scenario", ["slow", "slow_streamed"])
+def test_slow_answers_at_five_requests_a_second_are_all_scored(monitored, scenario):
+    """The SDK exports every five seconds, so most traces come in several records."""
+    app, scores = monitored
+    with ThreadPoolExecutor(100) as users:
         for _ in range(100):
-            users.submit(app.ask, scenario, request)
+            users.submit(app.ask, scenario, REQUEST)
             sleep(0.2)
-        _, *traced = kafka.results(results, 101)
-    assert [result["scores"].get(OVERLAP) for result in traced] == [plain["scores"][OVERLAP]] * 100
+    assert scores(100) == pytest.approx([plain_score(CHUNKS)] * 100)
+
+
+def test_a_thousand_questions_in_one_trace(monitored):
+    app, scores = monitored
+    app.ask("thousand", REQUEST)
+    assert scores(1_000) == pytest.approx(sorted(map(plain_score, [CHUNKS, CHUNKS[::-1]] * 500)))
+
+
+@pytest.mark.parametrize(("megabytes", "all_fit"), [(4, True), (0.5, False)])
+def test_unrelated_traces_and_a_full_memory(apache_kafka, tmp_path, megabytes, all_fit):
+    kafka, chunks = apache_kafka, [chunk * 10 for chunk in CHUNKS]
+    topic, results = kafka.topic(1, config=DEFAULT_LIMIT), kafka.topic(partitions=1)
+    settings = {"kafka": {"results_topic": results}, "events": {"trace_memory_mb": megabytes}}
+    with (
+        ShippedCollector(tmp_path, kafka, topic, "otlp_proto") as collector,
+        Monitor(tmp_path, kafka, topic, **settings),
+    ):
+        kafka.send(topic, [{"user_input": "q", "retrieved_contexts": chunks, "response": ANSWER}])
+        (plain,) = kafka.results(results, 1)
+        for n in range(1, 201):
+            noise = [span(1, 0, (0, 1), trace=1_000 + 99 * n + k) for k in range(99)]
+            collector.send(as_json([span(2, 1, (1, 2), retriever(chunks), n), *noise]))
+        for n in range(1, 201):
+            collector.send(
+                as_json([span(3, 1, (3, 4), llm(ANSWER), n), span(1, 0, (0, 5), trace=n)])
+            )
+        _, *traced = kafka.results(results, 201)
+    found = Counter(
+        result["scores"] == plain["scores"] or result["skipped"][OVERLAP] for result in traced
+    )
+    assert found.keys() == ({True} if all_fit else {True, "trace_memory"})

@@ -124,14 +124,18 @@ def cutoff(question, chunks):
     return rag(Index(chunks=[FILLER, *chunks]) | keep_close).invoke(question, CONFIG)
 
 
-def twenty(question, chunks):
-    """One parent over twenty questions, of which every second one has the chunks reversed."""
+def twenty(question, chunks, count=20):
+    """One parent over many questions, of which every second one has the chunks reversed."""
 
     def evaluate(question):
-        orders = (chunks[::-1] if number % 2 else chunks for number in range(20))
+        orders = (chunks[::-1] if number % 2 else chunks for number in range(count))
         return [rag(Index(chunks=order)).invoke(question) for order in orders][-1]
 
     return RunnableLambda(evaluate).invoke(question, CONFIG)
+
+
+def thousand(question, chunks):
+    return twenty(question, chunks, 1_000)
 
 
 class State(TypedDict, total=False):

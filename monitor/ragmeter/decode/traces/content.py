@@ -23,10 +23,15 @@ QUERY_KEYS = ("query", "query_str", "question", "input", "inputs", "kwargs", "ar
 SESSION_KEYS = ("session_id", "thread_id", "conversation_id")
 MAX_LABELS, MAX_LABEL = 100, 200
 SCALARS = (str, int, float)
-NOT_LABELS = (
-    *("input.", "output.", "retrieval.", "reranker.", "traceloop.entity.", "gen_ai.task."),
-    *(*conventions.INPUTS, *conventions.OUTPUTS, *conventions.QUERIES, *conventions.DOCUMENTS),
+CONTENT_PREFIXES = (
+    "retrieval.",
+    "input.",
+    "output.",
+    "reranker.",
+    "traceloop.entity.",
+    "gen_ai.task.",
 )
+CONTENT = {*conventions.INPUTS, *conventions.OUTPUTS, *conventions.QUERIES, *conventions.DOCUMENTS}
 
 
 def describe(span: Span, unread: Unread) -> Span:
@@ -53,7 +58,8 @@ def read(span: Span) -> Span:
     elif span.role in CHAINS:
         output = structured(unread.attributes.first(conventions.OUTPUTS))
         _set_text(span, answers.of_chain(output, unread.attributes), unread.cut)
-        span.kept, span.filters = rankings.kept(output, span.name, unread.attributes)
+        if not isinstance(output, str):
+            span.kept, span.filters = rankings.kept(output, span.name, unread.attributes)
     return span
 
 
@@ -128,7 +134,7 @@ def _labels(*sources: Attributes) -> dict[str, object]:
     labels: dict[str, object] = {}
     for source in sources:
         raw, decode = source.raw, source.decode
-        keys = [key for key in raw if not key.startswith(NOT_LABELS)]
+        keys = [key for key in raw if not (key.startswith(CONTENT_PREFIXES) or key in CONTENT)]
         for key in sorted(keys)[:MAX_LABELS]:
             value = decode(raw[key])
             if isinstance(value, SCALARS) and len(key) + len(str(value)) <= MAX_LABEL:

@@ -34,6 +34,7 @@ def resolve(spans: Mapping[str, Span]) -> list[Found]:
 class Evidence:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self._said: dict[tuple[str, str], bool] = {}
         retrievals = list(lists.retrievals(tree))
         self._calls = Calls(tree, retrievals)
         self.rankings = lists.rankings_of(tree, retrievals, self._calls)
@@ -50,7 +51,7 @@ class Evidence:
             readers = self._readers(ranking, calls, scope)
         reader, gap = self._answering(ranking, readers, calls, scope, output)
         answer = reader.call.text if reader else None
-        unexplained = output and not any(_says(call, output) for call in calls)
+        unexplained = output and not any(self._says(call, output) for call in calls)
         if not readers and (unexplained or not calls) and not any(call.failed for call in calls):
             answer, gap = self._output_alone(ranking)
             if call := self._calls.asides.get(answer):  # such as a question back to the user
@@ -108,13 +109,13 @@ class Evidence:
             last_search = self._below[scope][-1].end
             readers = [reader for reader in readers if reader.call.end >= last_search] or readers
         spoke = [reader for reader in readers if not reader.call.failed]
-        named = [reader for reader in spoke if output and _says(reader.call, output)]
+        named = [reader for reader in spoke if output and self._says(reader.call, output)]
         named = [reader for reader in named if reader.call.text == output] or named
         if named:
             spoke = named
         elif readers and (readers[-1].call.failed or (span and span.failed)):
             return None, "answer_failed"
-        elif spoke and alone and output and not any(_says(call, output) for call in calls):
+        elif spoke and alone and output and not any(self._says(call, output) for call in calls):
             return None, spoke[-1].call.text_gap or "ambiguous_answer"
         if len(spoke) > 1 and not named:
             spoke = without_drafts(spoke, empty=ranking.retrieval.chunks == [])
@@ -170,6 +171,7 @@ class Evidence:
         missing = self._tree.missing_parent(span)
         return bool(missing and not self._calls.count(missing) and self._calls.below[WHOLE_TRACE])
 
-
-def _says(call: Span, output: str) -> bool:
-    return call.text is not None and prompts.same_start(call.text, output)
+    def _says(self, call: Span, output: str) -> bool:
+        if (key := (call.span_id, output)) not in self._said:
+            self._said[key] = call.text is not None and prompts.same_start(call.text, output)
+        return self._said[key]

@@ -101,6 +101,8 @@ def value(raw: Raw) -> object:
 
 def _unwrapped(value: object) -> object:
     match value:
+        case {"intValue": str(digits)} if digits.removeprefix("-").isdecimal():
+            return int(digits)
         case {"stringValue": x} | {"intValue": x} | {"doubleValue": x} | {"boolValue": x}:
             return x if isinstance(x, str | int | float) else None
         case {"arrayValue": {"values": list(items)}}:

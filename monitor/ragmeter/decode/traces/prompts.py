@@ -9,10 +9,11 @@ from ragmeter.decode.traces.span import Chunk, Prompt
 from ragmeter.decode.traces.values import CUT, Attributes, hidden, structured
 
 NOT_CONTENT = ("role", "type", "id", "name", "model", "tools", "meta", "response_metadata")
-ESCAPE = re.compile(r"\\+(?:u([0-9a-f]{4})|x([0-9a-f]{2})|[nrt])", re.IGNORECASE)
+ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-f]{4})|x([0-9a-f]{2})|[nrt])", re.IGNORECASE)
 NOT_LETTERS = re.compile(r"[\W_]+")
 # Enough letters to tell one passage from another.
 PROBE = 40
+MAX_SEARCH = 200_000_000  # chunks times characters, which is ten times a list of 100
 
 
 class Sighting(NamedTuple):
@@ -53,10 +54,17 @@ def same_start(one: str, other: str) -> bool:
 
 
 def find(prompt: Prompt, ranked: Sequence[Chunk], dropped: Sequence[Chunk]) -> Sighting:
-    """Which of the chunks the prompt holds. It is quickest if those are `ranked`, in that order."""
+    """Which of the chunks the prompt holds. It is quickest if those are `ranked`, in that order.
+
+    None is found where the search would take too long, which leads to a skip.
+    """
     text = "\n".join(prompt.messages)
+    if len(dropped) * len(text) > MAX_SEARCH:
+        return Sighting([], whole=True)
     if in_order(text, ranked) and not any(str(chunk.text) in text for chunk in dropped):
         return Sighting(list(ranked), prompt.whole and not _ends_inside(prompt, dropped))
+    if len(ranked) * len(text) > MAX_SEARCH:
+        return Sighting([], whole=True)
     if prompt.letters is None:
         prompt.letters = letters(text)
     rest, places = prompt.letters, {}

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from ragmeter.decode.traces import prompts
 from ragmeter.decode.traces.content import drop_echo, read, session_above
 from ragmeter.decode.traces.span import CHAINS, Found, Retrieval, Span
-from ragmeter.decode.traces.tree import MAX_DEPTH
+from ragmeter.decode.traces.tree import MAX_DEPTH, inside_a_retriever
 
 
 def prove(spans: Mapping[str, Span]) -> Found | None:
@@ -19,7 +19,7 @@ def prove(spans: Mapping[str, Span]) -> Found | None:
             return None
         if span.role == "llm":
             calls.append(span)
-        elif span.retrieval and not _has_retriever_for_parent(span, spans):
+        elif span.retrieval and not inside_a_retriever(span, spans):
             retrievals.append(span)
     if len(calls) != 1 or len(retrievals) != 1:
         return None
@@ -35,11 +35,6 @@ def prove(spans: Mapping[str, Span]) -> Found | None:
     if not _was_sent(retriever.retrieval, retrievals, call, spans):
         return None
     return Found(retrievals, retriever.retrieval, call.text, "", session_above(retriever, above))
-
-
-def _has_retriever_for_parent(span: Span, spans: Mapping[str, Span]) -> bool:
-    parent = spans.get(span.parent_id)
-    return parent is not None and parent.role == "retriever" and span.start < parent.end
 
 
 def _ancestors(span: Span, spans: Mapping[str, Span]) -> list[Span]:

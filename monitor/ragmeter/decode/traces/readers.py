@@ -33,13 +33,12 @@ def readers_of(
     query, chunks = ranking.retrieval.query, ranking.retrieval.chunks
     findable = chunks is not None and any(chunk.text for chunk in ranking.pool)
     readers: list[Reader] = []
-    for call in calls:
-        if len(readers) > MAX_READERS:
-            break
+    if crowded:
+        calls = [c for c in calls if not c.prompt or (query and prompts.holds(c.prompt, query))]
+    # One list may be graded chunk by chunk first. Among many, its own call follows it soon.
+    for call in calls[-MAX_READERS:] if len(rivals) == 1 else calls[:MAX_READERS]:
         if not (prompt := call.prompt):
             readers.append(Reader(call, None, proven=False))
-            continue
-        if crowded and not (query and prompts.holds(prompt, query)):
             continue
         seen, whole = (
             prompts.find(prompt, chunks or [], ranking.dropped()) if findable else ([], False)

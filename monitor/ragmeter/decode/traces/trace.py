@@ -10,7 +10,7 @@ from ragmeter.decode.traces.content import drop_echo, read
 from ragmeter.decode.traces.events import event_of, skipped
 from ragmeter.decode.traces.proof import prove
 from ragmeter.decode.traces.span import CHAINS, Found, Span
-from ragmeter.decode.traces.tree import MAX_DEPTH
+from ragmeter.decode.traces.tree import MAX_DEPTH, inside_a_retriever
 from ragmeter.model.event import Position
 
 TRACE_BYTES, CLOSED_BYTES = 900, 130
@@ -131,7 +131,9 @@ class Trace(Group[Span]):
         """Also reduces each new span to what is needed of it."""
         latest = [self._spans[each] for each in islice(reversed(self._waiting), 3)]
         for span in sorted(self._unmeasured, key=lambda span: not span.retrieval):
-            if read(span).role in CHAINS:
+            if span.retrieval and inside_a_retriever(span, self._spans):
+                span.unread = None  # it is part of the other one
+            elif read(span).role in CHAINS:
                 drop_echo(span, latest)
             self._sizes[span.span_id] = size = span.size()
             self._bytes += size
@@ -158,9 +160,10 @@ class Trace(Group[Span]):
         if self._stale and (len(self._spans) <= SMALL_TRACE or self._credit > 0):
             self._credit, self._stale = self._credit - len(self._spans), False
             self._resolved_at = next(reversed(self._spans.values())).position
+            proven = prove(self._spans)
             self._found = {
                 max(each.members, key=lambda span: (span.position, span.end)).span_id: each
-                for each in evidence.resolve(self._spans)
+                for each in ([proven] if proven else evidence.resolve(self._spans))
             }
         return self._found
 

@@ -8,6 +8,11 @@ MAX_DEPTH = 100
 WHOLE_TRACE = ""
 
 
+def inside_a_retriever(span: Span, spans: Mapping[str, Span]) -> bool:
+    parent = spans.get(span.parent_id)
+    return parent is not None and parent.role == "retriever" and span.start < parent.end
+
+
 class Tree:
     def __init__(self, spans: Mapping[str, Span]) -> None:
         self.spans = spans

@@ -43,7 +43,7 @@ NUMBERED_PROMPTS, NUMBERED_REPLIES = map(_names, ("numbered_prompts", "numbered_
 def role_of(attributes: Attributes, scope: str, cut: bool) -> Role | None:
     raw = attributes.raw
     for key, convention in _KINDS:
-        if key in raw and isinstance(kind := attributes.get(key), str):
+        if key in raw and isinstance(kind := attributes.decode(raw[key]), str):
             role = convention.roles.get(kind := kind.lower())
             if role or (convention.role and (role := convention.role(kind, attributes, scope))):
                 return role
