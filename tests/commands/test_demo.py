@@ -36,7 +36,7 @@ def run(*command, **options):
 
 def last_report(output):
     """By pipeline and metric: the score, and what it fell from, if it did."""
-    *_, last = re.split(r"(?m)^\d+ s: .*\n", output.split(ENDING)[0])
+    *_, last = re.split(r"(?m)^\d+ s: .*\n", output.split("\n\n")[0])
     lines = [LINE.fullmatch(line).groups() for line in last.splitlines()]
     return {(p, m): (float(now), before and float(before)) for p, m, now, before in lines}
 
