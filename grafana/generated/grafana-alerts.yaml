@@ -233,6 +233,20 @@ groups:
           )
         instant: true
         range: false
+    - refId: changes_user_feedback
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_user_feedback
+        expr: |-
+          max without () (ragmeter:drift:change{job="ragmeter", metric="user_feedback"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:retrieval{job="ragmeter"} offset 20s > 0
+          )
+        instant: true
+        range: false
     - refId: firing
       datasourceUid: __expr__
       model:
@@ -248,7 +262,7 @@ groups:
       summary: |-
         Retrieval got worse in pipeline {{ $labels.pipeline }}.
       description: |-
-        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. Change in each score:{{ with $values.changes_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_average_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_recall }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_hit_rate }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_lexical_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_non_llm_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_reranker_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}. Find the cause with: ragmeter explain --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. Change in each score:{{ with $values.changes_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_average_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_recall }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_hit_rate }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_lexical_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_non_llm_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_reranker_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_user_feedback }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}. Find the cause with: ragmeter explain --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeterprecisiondrift
@@ -479,6 +493,20 @@ groups:
           )
         instant: true
         range: false
+    - refId: changes_user_feedback
+      datasourceUid: prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: changes_user_feedback
+        expr: |-
+          max without () (ragmeter:drift:change{job="ragmeter", metric="user_feedback"} offset 20s)
+          or on (namespace, job, pipeline) NaN * max by (namespace, job, pipeline) (
+            ragmeter:drift:answers{job="ragmeter"} offset 20s
+          )
+        instant: true
+        range: false
     - refId: firing
       datasourceUid: __expr__
       model:
@@ -494,7 +522,7 @@ groups:
       summary: |-
         The answers changed in pipeline {{ $labels.pipeline }}, while its retrieval held.
       description: |-
-        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. Change in each score:{{ with $values.changes_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_average_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_recall }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_hit_rate }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_lexical_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_non_llm_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_reranker_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}. Look for a new generator or prompt. Find the cause with: ragmeter explain --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
+        In pipeline {{ $labels.pipeline }}, the mean {{ $values.recent.Labels.measure }} of {{ $values.recent.Labels.metric }} fell from {{ $values.baseline.Value | printf "%.2f" }} to {{ $values.recent.Value | printf "%.2f" }}, on {{ $values.events.Value | printf "%.0f" }} events in {{ $values.recent.Labels.window }}. Change in each score:{{ with $values.changes_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_average_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_precision }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_context_recall }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_id_based_hit_rate }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_lexical_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_non_llm_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_precision_with_reference }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_overlap_context_utilization }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_reranker_context_relevance }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}{{ with $values.changes_user_feedback }}{{ if index .Labels "metric" }} ({{ .Labels.metric }} {{ .Value | printf "%+.3f" }}){{ end }}{{ end }}. Look for a new generator or prompt. Find the cause with: ragmeter explain --pipeline='{{ reReplaceAll "'" `'"'"'` $labels.pipeline }}'
       dashboard_url: |-
         http://localhost:3000/d/ragmeter-quality?var-namespace={{ index $labels "namespace" | urlquery }}&var-job={{ index $labels "job" | urlquery }}&var-pipeline={{ index $labels "pipeline" | urlquery }}
       runbook_url: docs/runbook.md#ragmeteranswerschanged

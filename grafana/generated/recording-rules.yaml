@@ -241,7 +241,7 @@ groups:
     expr: |-
       group without (window) (
         ((sum without (term) (ragmeter:sums:window{job="ragmeter", term="w", window=~"1h|6h", metric=~"lexical_context_relevance"} offset 20s or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n", window=~"1h|6h", metric=~"lexical_context_relevance"} offset 20s) >= 30) unless (sum without (term) (ragmeter:sums:window{job="ragmeter", term="w", window=~"1h|6h", metric=~"lexical_context_relevance"} offset 20s or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n", window=~"1h|6h", metric=~"lexical_context_relevance"} offset 20s) <= on (namespace, job, pipeline, window) group_left () 2 * max by (namespace, job, pipeline, window) (sum without (term) (ragmeter:sums:window{job="ragmeter", term="w", window=~"1h|6h", metric=~"reranker_context_relevance"} offset 20s or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n", window=~"1h|6h", metric=~"reranker_context_relevance"} offset 20s))))
-        or ((sum without (term) (ragmeter:sums:window{job="ragmeter", term="w", window=~"1h|6h", metric=~"context_utilization|overlap_context_utilization"} offset 20s or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n", window=~"1h|6h", metric=~"context_utilization|overlap_context_utilization"} offset 20s) >= 30) unless (sum without (term) (ragmeter:sums:window{job="ragmeter", term="w", window=~"1h|6h", metric=~"context_utilization|overlap_context_utilization"} offset 20s or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n", window=~"1h|6h", metric=~"context_utilization|overlap_context_utilization"} offset 20s) <= on (namespace, job, pipeline, window) group_left () 2 * max by (namespace, job, pipeline, window) (sum without (term) (ragmeter:sums:window{job="ragmeter", term="w", window=~"1h|6h", metric=~"context_relevance|lexical_context_relevance|reranker_context_relevance"} offset 20s or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n", window=~"1h|6h", metric=~"context_relevance|lexical_context_relevance|reranker_context_relevance"} offset 20s))))
+        or ((sum without (term) (ragmeter:sums:window{job="ragmeter", term="w", window=~"1h|6h", metric=~"context_utilization|overlap_context_utilization|user_feedback"} offset 20s or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n", window=~"1h|6h", metric=~"context_utilization|overlap_context_utilization|user_feedback"} offset 20s) >= 30) unless (sum without (term) (ragmeter:sums:window{job="ragmeter", term="w", window=~"1h|6h", metric=~"context_utilization|overlap_context_utilization|user_feedback"} offset 20s or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n", window=~"1h|6h", metric=~"context_utilization|overlap_context_utilization|user_feedback"} offset 20s) <= on (namespace, job, pipeline, window) group_left () 2 * max by (namespace, job, pipeline, window) (sum without (term) (ragmeter:sums:window{job="ragmeter", term="w", window=~"1h|6h", metric=~"context_relevance|lexical_context_relevance|reranker_context_relevance"} offset 20s or ignoring (term) ragmeter:sums:window{job="ragmeter", term="n", window=~"1h|6h", metric=~"context_relevance|lexical_context_relevance|reranker_context_relevance"} offset 20s))))
       )
       # A quiet night changes nothing.
       or (
@@ -292,7 +292,7 @@ groups:
   - record: ragmeter:drift:retrieval
     expr: |-
       count by (namespace, job, pipeline) (
-        (ragmeter:drift:state{job="ragmeter", metric!~"context_utilization|overlap_context_utilization"} > 0)
+        (ragmeter:drift:state{job="ragmeter", metric!~"context_utilization|overlap_context_utilization|user_feedback"} > 0)
         or ((ragmeter:drift:state{job="ragmeter"} > 0) and ragmeter:drift:unchecked{job="ragmeter"})
       )
       or 0 * count by (namespace, job, pipeline) (ragmeter:drift:state{job="ragmeter"})
@@ -315,7 +315,7 @@ groups:
           )
           and ignoring (figure) topk by (namespace, job, pipeline) (
             1, (ragmeter:drift:drop{job="ragmeter"} / ragmeter:drift:detectable_drop{job="ragmeter"} > 1) and ignoring (window) ((
-                (ragmeter:drift:state{job="ragmeter", metric!~"context_utilization|overlap_context_utilization"} > 0)
+                (ragmeter:drift:state{job="ragmeter", metric!~"context_utilization|overlap_context_utilization|user_feedback"} > 0)
                 or ((ragmeter:drift:state{job="ragmeter"} > 0) and ragmeter:drift:unchecked{job="ragmeter"})
               ) or on (namespace, job, pipeline) (ragmeter:drift:state{job="ragmeter"} > 0))
           )
@@ -323,7 +323,7 @@ groups:
         or on (namespace, job, pipeline) ragmeter:drift:report{job="ragmeter"}
       )
       and on (namespace, job, pipeline) ((
-          (ragmeter:drift:state{job="ragmeter", metric!~"context_utilization|overlap_context_utilization"} > 0)
+          (ragmeter:drift:state{job="ragmeter", metric!~"context_utilization|overlap_context_utilization|user_feedback"} > 0)
           or ((ragmeter:drift:state{job="ragmeter"} > 0) and ragmeter:drift:unchecked{job="ragmeter"})
         ) or on (namespace, job, pipeline) (ragmeter:drift:state{job="ragmeter"} > 0))
   - record: ragmeter:drift:change
