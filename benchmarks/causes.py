@@ -1,6 +1,6 @@
 """How often `compare` names the cause that `make_incident` planted.
 
-python -m benchmarks.causes [--worlds 101-110] [--corpora mtrag,xquad-en] [--count 5000]
+python -m benchmarks.causes [--worlds 101-110] [--corpora mtrag,xquad-en] [--no-reranker]
 """
 
 import argparse
@@ -63,13 +63,13 @@ def incident(corpus, change, world, seed, count, k=5, references=False):
 
 
 @cache
-def suite():
-    return suite_for(Settings())
+def suite(reranker):
+    return suite_for(Settings(), sampled=reranker)
 
 
-def side(corpus, change, world, seed, count):
+def side(corpus, change, world, seed, count, reranker):
     events, planted = incident(corpus, change, world, seed, count)
-    sample = Sample(suite())
+    sample = Sample(suite(reranker))
     sample.add(to_event(event, Position(row=row)) for row, event in enumerate(events))
     sample.complete()
     return sample, planted
@@ -89,14 +89,16 @@ def main():
     parser.add_argument("--corpora", default="mtrag,xquad-en")
     parser.add_argument("--changes", default=",".join(EXPECTED))
     parser.add_argument("--count", type=int, default=5000)
+    parser.add_argument("--reranker", action=argparse.BooleanOptionalAction, default=True)
     arguments = parser.parse_args()
+    how = arguments.count, arguments.reranker
     first, last = map(int, arguments.worlds.split("-"))
     runs = defaultdict(list)
     for world in range(first, last + 1):
         for corpus in arguments.corpora.split(","):
-            before, _ = side(corpus, "none", world, 2 * world, arguments.count)
+            before, _ = side(corpus, "none", world, 2 * world, *how)
             for change in arguments.changes.split(","):
-                after, planted = side(corpus, change, world, 2 * world + 1, arguments.count)
+                after, planted = side(corpus, change, world, 2 * world + 1, *how)
                 start = time.process_time()
                 [(_, report, _)] = compare(before, after)
                 right = is_right(report, change, planted)
