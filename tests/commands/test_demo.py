@@ -23,7 +23,7 @@ from tests.servers.monitor import RAGMETER
 from tests.servers.process import free_port
 
 UV = Path(sys.executable).parent / "uv"
-DEMO = ["demo", "--duration", "6", "--set", "http.port=0"]
+DEMO = ["demo", "--duration", "12", "--set", "http.port=0"]
 ENDING = "\nWhat `ragmeter explain"
 LINE = re.compile(r"  (\w+) +(\w+) +(\d\.\d\d)(?: fell from (\d\.\d\d))?")
 
@@ -53,6 +53,7 @@ def runs(tmp_path_factory, reranker_model):
 def on_a_terminal(_):
     ours, theirs = pty.openpty()
     env = {"TERM": "xterm-256color", "COLUMNS": "80", "LINES": "24", "LANG": "C.UTF-8"}
+    env["RAGMETER_RERANKER__MODEL"] = "null"  # or it would find one that the developer fetched
     with subprocess.Popen([RAGMETER, *DEMO], stdout=theirs, stderr=theirs, env=env) as process:
         os.close(theirs)
         output = b""
@@ -71,8 +72,8 @@ def test_the_live_view_fits_a_small_terminal(runs):
     screen = Text.from_ansi(frame.replace("\x1b[?25h", "")).plain.split(ENDING)[0]
     assert max(map(len, screen.splitlines())) <= 80
     support, chatbot = screen.split("\nchatbot")
-    assert re.search(rf"\n{OVERLAP} +[▆-█]+[▂-▆]{{2,4}} +0\.[89]\d 0\.[2-6]\d ▼", support), screen
-    assert re.search(rf"\n{ID_AP} +[▆-█]{{4,6}} +0\.[89]\d 0\.[89]\d *\n", chatbot), screen
+    assert re.search(rf"\n{OVERLAP} +[▆-█]+[▂-▆]{{3,7}} +0\.[89]\d 0\.[2-6]\d ▼", support), screen
+    assert re.search(rf"\n{ID_AP} +[▆-█]{{8,12}} +0\.[89]\d 0\.[89]\d *\n", chatbot), screen
     assert "non_llm_context_precision_with_reference " in screen
 
 
@@ -139,7 +140,7 @@ def from_git(folder):
 def test_an_install_prints_the_drop_in_plain_lines(runs, install):
     done = runs[install].result()
     assert done.stdout.startswith("2 s: both retrievers are healthy\n")
-    assert "6 s: support got a bad index at 3 s\n" in done.stdout
+    assert "12 s: support got a bad index at 6 s\n" in done.stdout
     report = last_report(done.stdout)
     for metric in (LEXICAL, OVERLAP):
         now, before = report["support", metric]

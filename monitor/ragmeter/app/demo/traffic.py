@@ -20,6 +20,9 @@ TOP_K = 4
 NOISE = {"v1": 1.0, "v2": 5.0}
 TICKS_PER_SECOND = 10
 DECLINE, DECLINING_SHARE = "I don't have that information.", 0.5
+# People word a question in many ways. The alerts take a few fixed questions for a probe.
+OPENINGS = ("", "Hi! ", "Hi, ", "Hey! ", "Hello. ", "OK. ", "Sorry. ", "Hi all. ")
+ENDINGS = ("", " Thanks.", " Thank you!", " Cheers.")
 
 
 def _words(text: str) -> set[str]:
@@ -47,7 +50,7 @@ def make_event(pipeline: str, index_version: str, rng: random.Random) -> EventFi
         "event_id": uuid.uuid4().hex,
         "pipeline": pipeline,
         "labels": {"index_version": index_version},
-        "user_input": asked.question,
+        "user_input": f"{rng.choice(OPENINGS)}{asked.question}{rng.choice(ENDINGS)}",
         "response": _answer(asked, found, rng),
         "retrieved_contexts": [article.text for article in found],
         "retrieved_context_ids": [article.id for article in found],
