@@ -13,7 +13,7 @@ demo: .venv/requirements.txt
 test: lint
 	$(BIN)/pytest --numprocesses 4 --dist loadfile
 
-test-long: .venv/requirements-dev.txt .venv-ragas .venv-reranker
+test-long: .venv/requirements-dev.txt .venv-ragas .venv-reranker .venv-tracers
 	$(BIN)/pytest -m long --timeout 0 --capture no
 
 lint: .venv/requirements-dev.txt
@@ -22,13 +22,16 @@ lint: .venv/requirements-dev.txt
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-benchmark: .venv/requirements-dev.txt .venv-ragas
+benchmark: .venv/requirements-dev.txt .venv-ragas .venv-reranker
+	$(BIN)/python -m benchmarks.defaults
 	$(BIN)/python -m benchmarks.throughput
 	$(BIN)/python -m benchmarks.interfaces
 	$(BIN)/python -m benchmarks.service
 	$(BIN)/python -m benchmarks.sizing
 	$(BIN)/python -m benchmarks.resources
 	$(BIN)/python -m benchmarks.judge
+	$(BIN)/python -m benchmarks.reranker
+	$(BIN)/python -m benchmarks.explain
 
 # Run after changing settings, rules or dashboards.
 generated: .venv/requirements-dev.txt

@@ -55,9 +55,11 @@ def work_through(monitors, count):
     return Speed(events / (end - start), events / (cpu_end - cpu_start), [r[3] for r in readings])
 
 
-def on_cores(folder, kafka, topic, count, cores):
-    """Events a second of a group with default settings, with a replica on each set of cores."""
+def on_cores(folder, kafka, topic, count, cores, **settings):
+    """Events a second of a group with a replica on each set of cores."""
     group = {"group_id": uuid.uuid4().hex}
     commands = [["taskset", "--cpu-list", each, RAGMETER] for each in cores]
-    monitors = [Monitor(folder, kafka, topic, command=each, kafka=group) for each in commands]
+    monitors = [
+        Monitor(folder, kafka, topic, command=each, kafka=group, **settings) for each in commands
+    ]
     return work_through(monitors, count).per_second

@@ -1,4 +1,4 @@
-"""The monitor's memory and CPU, with and without a judge: the ground of the chart's `resources`."""
+"""The monitor's memory and CPU, with each sampled scorer: the ground of the chart's `resources`."""
 
 import resource
 import subprocess
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.workloads import default_reranker
 from tests.corpora import make_events
 from tests.servers.judge import ScriptedJudge
 from tests.servers.kafka import Kafka
@@ -40,7 +41,13 @@ def main():
         client = kafka.client()
         topic, results = client.topic(), client.topic()
         client.send(topic, make_events("mtrag", EVENTS))
-        for group, settings in {"cheap": {}, "judge": {"judge": judge.settings()}}.items():
+        reranker = {"reranker": default_reranker(Path(name))}
+        groups = {
+            "cheap": {"reranker": {"model": None}},
+            "reranker": reranker,
+            "reranker and judge": reranker | {"judge": judge.settings()},
+        }
+        for group, settings in groups.items():
             settings["kafka"] = {"group_id": group, "results_topic": results}
             with Monitor(Path(name), client, topic, **settings) as monitor:
                 process = psutil.Process(monitor.process.pid)
@@ -49,7 +56,7 @@ def main():
                 each = (sum(process.cpu_times()[:2]) - start) / EVENTS
                 print(f"{group}: {start:.1f} CPU s to start, {each * 1000:.2f} CPU ms an event")
                 print(f"  run: {peak_mb(process):.0f} MB")
-            for command in ("check", "inspect"):
+            for command in ("check", "inspect", "explain"):
                 peak = command_peak_mb(RAGMETER, command, *monitor.command[-2:])
                 print(f"  {command}: {peak:.0f} MB")
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.peer import SHARED_METRICS
+from ragmeter.reranker.fetch import fetch
+from ragmeter.settings.reranker import RerankerSettings
 from tests.corpora import make_events
 
 
@@ -19,6 +21,11 @@ class Workload(NamedTuple):
     results_topic: bool = False
     traced_by: tuple[str, str] | None = None
     """The instrumentor and the Collector's encoding, for events that arrive as traces."""
+
+
+def default_reranker(folder):
+    """The `reranker` settings of an install that has fetched its model."""
+    return {"model": str(fetch(RerankerSettings().model, folder / "reranker"))}
 
 
 def corpus(*arguments):

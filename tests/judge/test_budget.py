@@ -278,3 +278,13 @@ async def test_a_slow_budget_still_judges_recent_events():
     await group.traffic(4 * 3600, lambda: 0.2, lambda: {"pipeline": group.rng.choice("abc")})
     assert len(group.judged()) == 11
     assert max(group.waits) < 900
+
+
+@simulated
+async def test_waiting_events_are_bounded_by_all_that_they_hold():
+    group = Group(events_per_minute=6000)
+    for _ in range(100):
+        group.send(labels={"dump": "x" * 2**20})
+    await asyncio.sleep(60)
+    assert len(group.judged()) == 24
+    assert sum(sample.weight for sample in group.judged()) == 100

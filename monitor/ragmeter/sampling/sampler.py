@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 # lost, and not stood for, so more may wait.
 WAIT_SECONDS, WAIT_SECONDS_AT_FIXED_RATE = 5, 60
 MAX_WAITING = 1_000
-MAX_HELD_CHARACTERS = 30_000_000
+MAX_HELD_BYTES = 48 * 2**20
 # Events' worth of cost to have in hand at a start: a reservation is several times the likely cost.
 HEADROOM = 4
 SMOOTHING = 0.05
@@ -43,7 +43,9 @@ class Sampler:
         self._candidates = Candidates(fresh_seconds=max_wait / 2)
         self._arrived = asyncio.Event()
         self._chances: dict[str, float] = {}
-        self._unfinished = self._held_characters = 0
+        self._held: dict[int, int] = {}
+        """The bytes of each pending observation, by its identity."""
+        self._held_bytes = 0
         self._cost_under_way = self._last_expected_cost = 0.0
         self._mean_cost = self._mean_seconds = 0.0
         self._completed = 0
@@ -64,11 +66,11 @@ class Sampler:
         rate, luck = scorer.limits.sample_rate, draw(event, scorer.name)
         if rate and luck >= rate:
             return
-        if not self._unfinished:  # the budget has been growing since it was last looked at
+        if not self._held:  # the budget has been growing since it was last looked at
             self._count_places()
-        places = self._places if self._held_characters < MAX_HELD_CHARACTERS / 2 else 0
+        places = self._places if self._held_bytes < MAX_HELD_BYTES / 2 else 0
         has_room = self._candidates.has_room(observation.pipeline, places)
-        if self._held_characters > MAX_HELD_CHARACTERS or (rate and not has_room):
+        if self._held_bytes > MAX_HELD_BYTES or (rate and not has_room):
             self._hold(observation)
             self._shed_soon(Place(observation, now(), 1 / (rate or 1), now()))
         elif has_room:
@@ -106,7 +108,7 @@ class Sampler:
     async def drain(self, seconds: float) -> None:
         """Waits at most this long for every pending event to be reported."""
         deadline = now() + seconds
-        while self._unfinished and now() < deadline:  # noqa: ASYNC110
+        while self._held and now() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(0.05)
 
     async def _next(self) -> tuple[Sample, float]:
@@ -195,14 +197,13 @@ class Sampler:
 
     def _hold(self, observation: Observation) -> None:
         observation.pending += 1
-        self._unfinished += 1
-        self._held_characters += observation.event.size()
+        self._held[id(observation)] = size = observation.event.footprint()
+        self._held_bytes += size
 
     def _shed_soon(self, place: Place) -> None:
         self._release_soon(place.holder, self._sample(place))
 
     def _release_soon(self, observation: Observation, sample: Sample | None) -> None:
         """Not at once, since the sinks may not have heard of the event yet."""
-        self._unfinished -= 1
-        self._held_characters -= observation.event.size()
+        self._held_bytes -= self._held.pop(id(observation))
         asyncio.get_running_loop().call_soon(self._report, observation, sample)
