@@ -90,7 +90,7 @@ def history(sums):
         yield "ragmeter:events:recent", {"pipeline": pipeline, "kind": kind}, 9000, 7 * DAY, 1
     for pipeline, metric in product(PIPELINES, METRICS):
         labels = {"pipeline": pipeline, "metric": metric}
-        yield "ragmeter:metric_share:healthy", labels, 1, 7 * DAY, 1
+        yield "ragmeter:metric_share:healthy", labels, 1, 7 * DAY, 7.5
 
 
 def backfill(folder, sums):

@@ -309,9 +309,9 @@ groups:
       (
         (
           (
-            label_replace(ragmeter:score:estimate{job="ragmeter", window!="baseline"} offset 20s + ragmeter:drift:drop{job="ragmeter"}, "figure", "baseline", "", "")
-            or label_replace(ragmeter:score:estimate{job="ragmeter", window!="baseline"} offset 20s, "figure", "recent", "", "")
-            or label_replace(sum without (term) (ragmeter:sums:window{job="ragmeter", term="n"} offset 20s), "figure", "events", "", "")
+            label_replace((ragmeter:score:estimate{job="ragmeter", window!="baseline"} offset 20s + ragmeter:drift:drop{job="ragmeter"}) and ignoring (window) (ragmeter:drift:state{job="ragmeter"} > 0), "figure", "baseline", "", "")
+            or label_replace((ragmeter:score:estimate{job="ragmeter", window!="baseline"} offset 20s) and ignoring (window) (ragmeter:drift:state{job="ragmeter"} > 0), "figure", "recent", "", "")
+            or label_replace((sum without (term) (ragmeter:sums:window{job="ragmeter", term="n"} offset 20s)) and ignoring (window) (ragmeter:drift:state{job="ragmeter"} > 0), "figure", "events", "", "")
           )
           and ignoring (figure) topk by (namespace, job, pipeline) (
             1, (ragmeter:drift:drop{job="ragmeter"} / ragmeter:drift:detectable_drop{job="ragmeter"} > 1) and ignoring (window) ((
@@ -517,9 +517,9 @@ groups:
       (
         (
           (
-            label_replace(ragmeter:shape:mean{job="ragmeter", window!="baseline"} - (ragmeter:shape:mean{job="ragmeter", window!="baseline"} - ignoring (window) group_left () ragmeter:shape:mean{job="ragmeter", window="baseline"}), "figure", "baseline", "", "")
-            or label_replace(ragmeter:shape:mean{job="ragmeter", window!="baseline"}, "figure", "recent", "", "")
-            or label_replace(sum without (term) (ragmeter:shape_sums:window{job="ragmeter", term="n", window!="baseline"}), "figure", "events", "", "")
+            label_replace((ragmeter:shape:mean{job="ragmeter", window!="baseline"} - (ragmeter:shape:mean{job="ragmeter", window!="baseline"} - ignoring (window) group_left () ragmeter:shape:mean{job="ragmeter", window="baseline"})) and ignoring (window) (ragmeter:shape:state{job="ragmeter"} > 0), "figure", "baseline", "", "")
+            or label_replace((ragmeter:shape:mean{job="ragmeter", window!="baseline"}) and ignoring (window) (ragmeter:shape:state{job="ragmeter"} > 0), "figure", "recent", "", "")
+            or label_replace((sum without (term) (ragmeter:shape_sums:window{job="ragmeter", term="n", window!="baseline"})) and ignoring (window) (ragmeter:shape:state{job="ragmeter"} > 0), "figure", "events", "", "")
           )
           and ignoring (figure) topk by (namespace, job, pipeline, measure) (
             1, (ragmeter:shape:drop{job="ragmeter"} / ragmeter:shape:detectable_drop{job="ragmeter"} > 1) and ignoring (window) (ragmeter:shape:state{job="ragmeter"} > 0)
@@ -760,9 +760,9 @@ groups:
       (
         (
           (
-            label_replace(ragmeter:segment:expected{job="ragmeter"}, "figure", "baseline", "", "")
-            or label_replace(ragmeter:segment:expected{job="ragmeter"} - ragmeter:segment:drop{job="ragmeter"}, "figure", "recent", "", "")
-            or label_replace(0 * ragmeter:segment:expected{job="ragmeter"} + ignoring (against) group_left () ragmeter:segment:count{job="ragmeter", window!="baseline"} offset 20s, "figure", "events", "", "")
+            label_replace((ragmeter:segment:expected{job="ragmeter"}) and ignoring (window) (ragmeter:segment:state{job="ragmeter"} > 0), "figure", "baseline", "", "")
+            or label_replace((ragmeter:segment:expected{job="ragmeter"} - ragmeter:segment:drop{job="ragmeter"}) and ignoring (window) (ragmeter:segment:state{job="ragmeter"} > 0), "figure", "recent", "", "")
+            or label_replace((0 * ragmeter:segment:expected{job="ragmeter"} + ignoring (against) group_left () ragmeter:segment:count{job="ragmeter", window!="baseline"} offset 20s) and ignoring (window) (ragmeter:segment:state{job="ragmeter"} > 0), "figure", "events", "", "")
           )
           and ignoring (figure) topk by (namespace, job, pipeline, label, value) (
             1, (ragmeter:segment:drop{job="ragmeter"} / ragmeter:segment:detectable_drop{job="ragmeter"} > 1) and ignoring (window) (ragmeter:segment:state{job="ragmeter"} > 0)
@@ -821,8 +821,8 @@ groups:
       unless ignoring (kind) ragmeter:events:recent{job="ragmeter", kind="late"} > ignoring (kind) ragmeter:events:recent{job="ragmeter", kind="timely"}
   - record: ragmeter:metric_share:usual
     expr: |-
-      quantile_over_time(0.1, ragmeter:metric_share:healthy{job="ragmeter"}[7d:15m])
-      and count_over_time(ragmeter:metric_share:healthy{job="ragmeter"}[7d:15m]) >= 4
+      quantile_over_time(0.1, ragmeter:metric_share:healthy{job="ragmeter"}[7d])
+      and count_over_time(ragmeter:metric_share:healthy{job="ragmeter"}[7d]) >= 4
   - record: ragmeter:metric_share:recent
     expr: |-
       (
@@ -841,4 +841,5 @@ groups:
       and ragmeter:metric_share:usual{job="ragmeter"} * on (namespace, job, pipeline) group_left () ragmeter:events:recent{job="ragmeter", kind="timely"} >= 40
   - record: ragmeter:metric_share:healthy
     expr: |-
-      ragmeter:metric_share:recent{job="ragmeter"} unless ragmeter:metric_share:fallen{job="ragmeter"}
+      (ragmeter:metric_share:recent{job="ragmeter"} unless ragmeter:metric_share:fallen{job="ragmeter"})
+      unless present_over_time(ragmeter:metric_share:healthy{job="ragmeter"}[870s])

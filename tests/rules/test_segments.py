@@ -66,6 +66,7 @@ def test_names_the_value_that_is_behind(warned, name):
     assert {value for pipeline, value in warned if pipeline == name} == WARNED[name]
 
 
+@pytest.mark.long
 def test_a_warning_lasts_until_the_fix_or_until_the_value_is_gone():
     end = 7 * HOUR
     series = tenants(0.8, rate=6000, minutes=end) | segment("unfixed", (end, 0.5))

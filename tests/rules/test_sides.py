@@ -46,12 +46,14 @@ def test_a_reranker_that_reads_few_of_the_events_does_not_silence_the_words():
     assert episodes(RULES, series, 60)[DRIFT, "support"]
 
 
+@pytest.mark.long
 def test_a_later_dip_of_the_reranker_does_not_confirm_an_old_fall_of_the_words():
     series = signal(LEXICAL, (2 * HOUR, 0.6), (3 * HOUR, 0.583))
     series |= signal(RERANKER, (4 * HOUR, 0.6), (HOUR, 0.583))
     assert not episodes(RULES, series, 5 * HOUR)
 
 
+@pytest.mark.long
 def test_new_answers_do_not_page_at_night_nor_hide_a_fault_in_the_morning():
     night = (7 * HOUR, None)
     series = signal(OVERLAP, (40, 0.8), (30, 0.4), night, (50, 0.4))
@@ -87,6 +89,7 @@ def test_the_limit_learns_noise_that_goes_both_ways_and_not_a_slide_or_an_improv
     )
 
 
+@pytest.mark.long
 def test_the_limit_learns_how_much_related_events_inflate_the_noise():
     """Each minute's mean varies as if its 600 events were 600, or only 100."""
     noise = np.random.default_rng(0).normal(0, 0.33, 8 * HOUR)

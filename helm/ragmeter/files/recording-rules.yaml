@@ -309,9 +309,9 @@ groups:
       (
         (
           (
-            label_replace(ragmeter:score:estimate{__SELECTOR__, window!="baseline"} offset 20s + ragmeter:drift:drop{__SELECTOR__}, "figure", "baseline", "", "")
-            or label_replace(ragmeter:score:estimate{__SELECTOR__, window!="baseline"} offset 20s, "figure", "recent", "", "")
-            or label_replace(sum without (term) (ragmeter:sums:window{__SELECTOR__, term="n"} offset 20s), "figure", "events", "", "")
+            label_replace((ragmeter:score:estimate{__SELECTOR__, window!="baseline"} offset 20s + ragmeter:drift:drop{__SELECTOR__}) and ignoring (window) (ragmeter:drift:state{__SELECTOR__} > 0), "figure", "baseline", "", "")
+            or label_replace((ragmeter:score:estimate{__SELECTOR__, window!="baseline"} offset 20s) and ignoring (window) (ragmeter:drift:state{__SELECTOR__} > 0), "figure", "recent", "", "")
+            or label_replace((sum without (term) (ragmeter:sums:window{__SELECTOR__, term="n"} offset 20s)) and ignoring (window) (ragmeter:drift:state{__SELECTOR__} > 0), "figure", "events", "", "")
           )
           and ignoring (figure) topk by (namespace, job, pipeline) (
             1, (ragmeter:drift:drop{__SELECTOR__} / ragmeter:drift:detectable_drop{__SELECTOR__} > 1) and ignoring (window) ((
@@ -517,9 +517,9 @@ groups:
       (
         (
           (
-            label_replace(ragmeter:shape:mean{__SELECTOR__, window!="baseline"} - (ragmeter:shape:mean{__SELECTOR__, window!="baseline"} - ignoring (window) group_left () ragmeter:shape:mean{__SELECTOR__, window="baseline"}), "figure", "baseline", "", "")
-            or label_replace(ragmeter:shape:mean{__SELECTOR__, window!="baseline"}, "figure", "recent", "", "")
-            or label_replace(sum without (term) (ragmeter:shape_sums:window{__SELECTOR__, term="n", window!="baseline"}), "figure", "events", "", "")
+            label_replace((ragmeter:shape:mean{__SELECTOR__, window!="baseline"} - (ragmeter:shape:mean{__SELECTOR__, window!="baseline"} - ignoring (window) group_left () ragmeter:shape:mean{__SELECTOR__, window="baseline"})) and ignoring (window) (ragmeter:shape:state{__SELECTOR__} > 0), "figure", "baseline", "", "")
+            or label_replace((ragmeter:shape:mean{__SELECTOR__, window!="baseline"}) and ignoring (window) (ragmeter:shape:state{__SELECTOR__} > 0), "figure", "recent", "", "")
+            or label_replace((sum without (term) (ragmeter:shape_sums:window{__SELECTOR__, term="n", window!="baseline"})) and ignoring (window) (ragmeter:shape:state{__SELECTOR__} > 0), "figure", "events", "", "")
           )
           and ignoring (figure) topk by (namespace, job, pipeline, measure) (
             1, (ragmeter:shape:drop{__SELECTOR__} / ragmeter:shape:detectable_drop{__SELECTOR__} > 1) and ignoring (window) (ragmeter:shape:state{__SELECTOR__} > 0)
@@ -760,9 +760,9 @@ groups:
       (
         (
           (
-            label_replace(ragmeter:segment:expected{__SELECTOR__}, "figure", "baseline", "", "")
-            or label_replace(ragmeter:segment:expected{__SELECTOR__} - ragmeter:segment:drop{__SELECTOR__}, "figure", "recent", "", "")
-            or label_replace(0 * ragmeter:segment:expected{__SELECTOR__} + ignoring (against) group_left () ragmeter:segment:count{__SELECTOR__, window!="baseline"} offset 20s, "figure", "events", "", "")
+            label_replace((ragmeter:segment:expected{__SELECTOR__}) and ignoring (window) (ragmeter:segment:state{__SELECTOR__} > 0), "figure", "baseline", "", "")
+            or label_replace((ragmeter:segment:expected{__SELECTOR__} - ragmeter:segment:drop{__SELECTOR__}) and ignoring (window) (ragmeter:segment:state{__SELECTOR__} > 0), "figure", "recent", "", "")
+            or label_replace((0 * ragmeter:segment:expected{__SELECTOR__} + ignoring (against) group_left () ragmeter:segment:count{__SELECTOR__, window!="baseline"} offset 20s) and ignoring (window) (ragmeter:segment:state{__SELECTOR__} > 0), "figure", "events", "", "")
           )
           and ignoring (figure) topk by (namespace, job, pipeline, label, value) (
             1, (ragmeter:segment:drop{__SELECTOR__} / ragmeter:segment:detectable_drop{__SELECTOR__} > 1) and ignoring (window) (ragmeter:segment:state{__SELECTOR__} > 0)
@@ -821,8 +821,8 @@ groups:
       unless ignoring (kind) ragmeter:events:recent{__SELECTOR__, kind="late"} > ignoring (kind) ragmeter:events:recent{__SELECTOR__, kind="timely"}
   - record: ragmeter:metric_share:usual
     expr: |-
-      quantile_over_time(0.1, ragmeter:metric_share:healthy{__SELECTOR__}[7d:15m])
-      and count_over_time(ragmeter:metric_share:healthy{__SELECTOR__}[7d:15m]) >= 4
+      quantile_over_time(0.1, ragmeter:metric_share:healthy{__SELECTOR__}[7d])
+      and count_over_time(ragmeter:metric_share:healthy{__SELECTOR__}[7d]) >= 4
   - record: ragmeter:metric_share:recent
     expr: |-
       (
@@ -841,4 +841,5 @@ groups:
       and ragmeter:metric_share:usual{__SELECTOR__} * on (namespace, job, pipeline) group_left () ragmeter:events:recent{__SELECTOR__, kind="timely"} >= 40
   - record: ragmeter:metric_share:healthy
     expr: |-
-      ragmeter:metric_share:recent{__SELECTOR__} unless ragmeter:metric_share:fallen{__SELECTOR__}
+      (ragmeter:metric_share:recent{__SELECTOR__} unless ragmeter:metric_share:fallen{__SELECTOR__})
+      unless present_over_time(ragmeter:metric_share:healthy{__SELECTOR__}[870s])

@@ -84,13 +84,18 @@ class State:
     def report(self, by: str, drop: str, figures: dict[str, str], active: str) -> Rule:
         """The figures of each alert's clearest evidence, or of the last while there is none."""
         clarity = f"{drop} / {self.series('detectable_drop')} > 1"
+        # Narrowed first, since labelling every window's figures costs more than the rest.
+        narrowed = {
+            name: f"({expr}) and ignoring (window) ({self.series('state')} > 0)"
+            for name, expr in figures.items()
+        }
         return record(
             f"{self.name}:report",
             f"""
             (
               (
                 (
-                  {labelled("figure", figures)}
+                  {labelled("figure", narrowed)}
                 )
                 and ignoring (figure) topk by ({by}) (
                   1, ({clarity}) and ignoring (window) {active}

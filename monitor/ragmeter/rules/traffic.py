@@ -124,7 +124,7 @@ def metric_shares(o: Options) -> list[Rule]:
         for kind, term in [("score", "n"), ("judged", "eligible")]
     )
     timely = recent(o, "timely")
-    week = f"{healthy}[{o.time(WEEK)}:{o.time(RECENT)}]"
+    week = f"{healthy}[{o.time(WEEK)}]"
     return [
         record(
             "ragmeter:metric_share:usual",
@@ -153,5 +153,12 @@ def metric_shares(o: Options) -> list[Rule]:
             and {usual} * on ({PIPELINE}) group_left () {timely} >= {2 * MIN_EVENTS}
             """,
         ),
-        record("ragmeter:metric_share:healthy", f"{share} unless {fallen}"),
+        record(
+            "ragmeter:metric_share:healthy",
+            # One sample for each span, which keeps the week quick to read.
+            f"""
+            ({share} unless {fallen})
+            unless present_over_time({healthy}[{o.time(RECENT - 0.5)}])
+            """,
+        ),
     ]
