@@ -94,6 +94,10 @@ def test_the_traffic_degrades_and_recovers_under_the_monitors_settings(kafka, co
         assert total("sum", "v1") / total("count", "v1") > 0.8
         assert total("sum", "v2") / total("count", "v2") < 0.7
         wait_for(collector.spans)
+        # The rules count a repeated question for less, and a few fixed ones for nothing.
+        of = {"pipeline": "support", "metric": "overlap_context_utilization"}
+        events = wait_for(lambda: (count := monitor.total("score_count", **of)) > 500 and count)
+        assert monitor.total("distinct_sums_total", measure="score", term="n", **of) > events / 2
 
 
 def test_traffic_names_a_broker_that_is_not_there():
