@@ -91,7 +91,7 @@ prometheus:
 alerts:
   # `grafana` provisions the alerts there, for those without Alertmanager.
   via: prometheus
-  # The least fall of a mean that counts as drift.
+  # The least fall in true precision that counts as drift. Each signal shows a part of it.
   minDrop: 0.05
   # Added to every alert, for routing.
   labels: {}

@@ -194,3 +194,9 @@ def test_the_reranker_can_be_switched_off():
     assert settings_of(render("--set=config.reranker.model=null")).reranker.model is None
     off = {"config": {"reranker": {"model": None}}}
     assert settings_of(render(values=off)).reranker.model is None
+
+
+def test_every_object_fits_the_annotation_that_kubectl_apply_keeps():
+    objects = render(OPERATOR, "--namespace=" + "n" * 40, release="r" * 40)
+    objects |= render(OPERATOR, "--set=alerts.via=grafana")
+    assert max(len(json.dumps(one)) for one in objects.values()) < 256 * 1024

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import uuid
 from datetime import date, timedelta
@@ -13,6 +14,7 @@ from ragmeter.app.checks.judge import check_judge
 from ragmeter.judge.litellm_model import LitellmModel, litellm
 from ragmeter.settings import Settings
 from ragmeter.settings.judge import JudgeSettings
+from tests.paths import ROOT
 from tests.servers.judge import Answer, verdicts
 from tests.servers.workload_identity import ACCESS_TOKEN, TokenService
 
@@ -189,3 +191,12 @@ def test_a_missing_sdk_is_named_with_its_extra(
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(SettingsError, match=rf"pip install '\.\[{extra}\]'"):
         meter(judge_server, model)
+
+
+def test_the_docs_name_no_deprecated_model():
+    text = "".join(
+        page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    )
+    named = set(re.findall(r"\b(?:gpt|claude|gemini)-[\w.-]*\w", text))
+    assert named
+    assert not [name for name in named if "deprecation_date" in litellm.model_cost.get(name, {})]

@@ -80,12 +80,14 @@ def _rules(groups: list[Any], selector: str) -> Finding:
     ]
     alerts = [rule for rule in rules if rule["type"] == "alerting"]
     if len(alerts) == len(rules):
-        advice = f"load grafana/generated/recording-rules.yaml; {LABELS}"
+        advice = f"load recording-rules.yaml from `ragmeter rules`; {LABELS}"
         return Finding("FAIL", "rules", f"Prometheus lacks the recording rules; {advice}")
     if broken := next((rule for rule in rules if rule["health"] == "err"), None):
         return Finding("FAIL", "rules", f"{broken['name']} fails: {broken.get('lastError')}")
     if not alerts:
-        advice = "load grafana/generated/prometheus-alerts.yaml, unless Grafana does the alerting"
+        advice = (
+            "load prometheus-alerts.yaml from `ragmeter rules`, unless Grafana does the alerting"
+        )
         return Finding("warn", "rules", f"Prometheus has no alerts; {advice}")
     if any(rule["name"] == "RagmeterMonitorDown" and rule["alerts"] for rule in alerts):
         advice = "their selector must match the target's job and namespace"
