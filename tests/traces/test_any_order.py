@@ -74,7 +74,7 @@ class Question:
             ask(f"Give a title. {query} {answer}", words(4))
             ask(f"Suggest more. {prompt} {answer}", words(12))
         times = (first, first + len(self.spans) + 3)
-        self.spans.append(span(first, parent, times, output, trace))
+        self.spans.append(span(first, parent, times, output, trace, name="question"))
         self.plain = {"user_input": query, "retrieved_contexts": chunks, "response": answer}
 
 
@@ -132,7 +132,13 @@ def tally(seed, shuffle, drop, megabytes):
     return counts
 
 
-@pytest.mark.parametrize("seeds", [range(12), pytest.param(range(12, 400), marks=pytest.mark.long)])
+@pytest.mark.parametrize(
+    "seeds",
+    [
+        [*range(8), 159, 317, 588, 606, 844, 1236],
+        pytest.param(range(8, 400), marks=pytest.mark.long),
+    ],
+)
 @pytest.mark.parametrize(
     ("shuffle", "drop", "megabytes", "least_answered"),
     [

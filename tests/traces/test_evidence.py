@@ -170,6 +170,7 @@ def test_questions_with_neither_a_span_nor_a_prompt_get_no_answer():
     ("returned", "is_retrieval"),
     [
         (documents(CHUNKS), True),
+        (json.dumps([{"id": ["Document"], "kwargs": {"page_content": c}} for c in CHUNKS]), True),
         (json.dumps({"results": [{"content": c, "score": 0.5} for c in CHUNKS]}), True),
         (json.dumps([{"type": "text", "text": "21 degrees", "id": "1"}]), False),
         (json.dumps([{"id": 1, "total": 20}]), False),

@@ -57,6 +57,10 @@ class Group(ABC, Generic[Item]):
     def forget(self, position: int) -> None:
         """Drops what arrived up to `position`, none of which is waiting."""
 
+    def is_missed(self) -> bool:
+        """Whether later items would mislead without it, though it is not expecting them."""
+        return False
+
     def looks_whole(self) -> bool:
         """Whether a few quiet seconds are enough, going by all that it holds.
 

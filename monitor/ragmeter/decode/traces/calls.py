@@ -22,16 +22,22 @@ class Calls:
         """How many there are anywhere under each scope."""
         self.asides: dict[str | None, Span] = {}
         """The other calls that said something, by their text."""
+        self._repeating = set[str]()
         first_end: dict[str, int] = {}
         for span in sorted(retrievals, key=lambda span: -span.end):
             first_end.update(dict.fromkeys(tree.scopes(span), span.end))
+        retrieving = (tree.spans[scope] for scope in first_end if scope in tree.spans)
+        namesakes = Counter((span.parent_id, span.name) for span in retrieving if span.name)
         calls = sorted(_innermost(tree), key=lambda call: (call.end, call.span_id))
         self.total = len(calls)
         for call in calls:
             scopes = tree.scopes(call)
             for depth, scope in enumerate(scopes):
                 if first_end.get(scope, call.end + 1) <= call.end:
-                    steps = (tree.spans[each] for each in scopes[:depth] if each in tree.spans)
+                    steps = [tree.spans[each] for each in scopes[:depth] if each in tree.spans]
+                    if steps and namesakes[scope, steps[-1].name] > 1:
+                        # It may be one more question like the others, whose retrieval is missing.
+                        self._repeating.add(scope)
                     names = " ".join(step.name for step in (call, *steps))
                     if not read(call).aside and not ASIDE_NAME.search(names):
                         self._owned[scope].append(call)
@@ -44,8 +50,8 @@ class Calls:
         return len(self._owned.get(scope, ()))
 
     def is_batch(self, scope: str) -> bool:
-        """Whether some question under it was answered in a scope of its own."""
-        return self.below[scope] > self.count(scope)
+        """Whether the questions under it have a scope each."""
+        return self.below[scope] > self.count(scope) or scope in self._repeating
 
     def after(self, scope: str, time: int, limit: int) -> list[Span]:
         calls = self._owned.get(scope, [])

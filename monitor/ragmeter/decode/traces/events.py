@@ -16,7 +16,7 @@ def event_of(found: Found, source: Position) -> Event | Refusal:
     # A rank must not move, so a missing text is empty, and ids count only if all are there.
     texts = ["" if chunk.text is None else chunk.text for chunk in chunks]
     ids = [chunk.id for chunk in chunks]
-    has_texts, has_ids = any(texts), bool(ids) and all(each not in (None, "") for each in ids)
+    has_texts, has_ids = any(texts), bool(ids) and all(map(_is_id, ids))
     if retrieval.chunks == []:
         has_texts, has_ids = retrieval.records
     record = {
@@ -50,6 +50,10 @@ def skipped(span: Span, source: Position, reason: str) -> Event | Refusal:
     assert span.retrieval
     retrieval = replace(span.retrieval, chunks=None, gap=reason)
     return event_of(Found([span], retrieval, None, reason, span.session), source)
+
+
+def _is_id(value: object) -> bool:
+    return isinstance(value, str | int) and value != ""
 
 
 def _scores(members: list[Span], chunks: list[Chunk]) -> list[object] | None:

@@ -6,6 +6,7 @@ output reaches the request's. Where they do not single out one answer or list, t
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -16,11 +17,12 @@ from ragmeter.decode.traces.lists import Ranking
 from ragmeter.decode.traces.readers import (
     FEW_QUESTIONS,
     Reader,
+    all_asked,
     lists_seen,
     readers_of,
     without_drafts,
 )
-from ragmeter.decode.traces.span import CHAINS, Chunk, Found, Retrieval, Span
+from ragmeter.decode.traces.span import CHAINS, Found, Retrieval, Span
 from ragmeter.decode.traces.tree import WHOLE_TRACE, Tree
 
 MAX_CALLS = 300
@@ -57,10 +59,8 @@ class Evidence:
             if call := self._calls.asides.get(answer):  # such as a question back to the user
                 readers = self._readers(ranking, [call], scope)
                 reader = next(iter(readers), None)
-        seen = lists_seen(reader, readers)
-        retrieval = self._final_list(
-            ranking, seen, bool(reader), bool(calls and not readers and not answer)
-        )
+        unread = bool(calls and not readers and not answer)
+        retrieval = self._final_list(ranking, reader, readers, unread)
         session = session_above(ranking.origin, self._tree.ancestors(ranking.origin))
         return Found(ranking.members, retrieval, answer, gap, session)
 
@@ -90,6 +90,9 @@ class Evidence:
     def _readers(self, ranking: Ranking, calls: list[Span], scope: str) -> list[Reader]:
         rivals = self._below[scope]
         crowded = len(rivals) > FEW_QUESTIONS and self._calls.count(scope) > 1
+        # If its own chain gave an answer, a call outside that chain may be another question's.
+        inner = takewhile(scope.__ne__, self._tree.scopes(ranking.origin)) if calls else ()
+        crowded = crowded or any(self._output(each, ranking) for each in inner)
         return readers_of(ranking, calls, rivals, crowded or self._calls.is_batch(scope))
 
     def _answering(
@@ -153,10 +156,15 @@ class Evidence:
         return self._output(outermost.span_id, ranking), outermost.text_gap or "no_response"
 
     def _final_list(
-        self, ranking: Ranking, seen: list[list[Chunk]], answered: bool, unread: bool
+        self, ranking: Ranking, reader: Reader | None, readers: list[Reader], unread: bool
     ) -> Retrieval:
-        retrieval, gap = ranking.retrieval, None
-        if len(seen) == 1 and (answered or len(seen[0]) != 1 or len(retrieval.chunks or ()) == 1):
+        retrieval, gap, seen = ranking.retrieval, None, lists_seen(reader, readers)
+        # A call that is not known to be the answer may be a title's, or another question's.
+        if len(seen) == 1 and (
+            reader
+            or seen[0] == retrieval.chunks
+            or (len(seen[0]) != 1 and all_asked(readers, retrieval.query))
+        ):
             return replace(retrieval, chunks=seen[0])
         if seen or ranking.unfused or ranking.emptied:
             gap = "ambiguous_retrieval"

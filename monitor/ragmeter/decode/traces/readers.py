@@ -80,18 +80,26 @@ def lists_seen(answering: Reader | None, readers: list[Reader]) -> list[list[Chu
     return [seen]
 
 
+def all_asked(readers: list[Reader], query: str | None) -> bool:
+    """Whether each prompt that holds chunks has the question too."""
+    sent = (reader.call.prompt for reader in readers if reader.seen is not None)
+    return all(prompt and query and prompts.holds(prompt, query) for prompt in sent)
+
+
 def _for_a_rival(
     ranking: Ranking, prompt: Prompt, call: Span, seen: list[Chunk], rivals: Sequence[Ranking]
 ) -> bool:
-    """Whether the prompt has another question, whose own list explains the chunks in it."""
+    """Whether the prompt is another question's, which shares some chunks with this one."""
     if len(rivals) == 1:
         return False
     last = bisect_right(rivals, call.end, key=lambda rival: rival.end)
     latest = {each.retrieval.query: each for each in rivals[max(0, last - FEW_QUESTIONS) : last]}
     asked = [each for query, each in latest.items() if query and prompts.holds(prompt, query)]
     own = ranking.retrieval.query
-    if not asked or ranking in asked or (own and own not in latest and prompts.holds(prompt, own)):
+    if ranking in asked or (own and own not in latest and prompts.holds(prompt, own)):
         return False
+    if not asked:  # that question's own retrieval may be missing
+        return bool(own and seen) and _adds(ranking.retrieval.chunks, seen)
     keys = {chunk.key for each in asked for chunk in each.pool}
     return all(chunk.key in keys for chunk in seen)
 
@@ -102,4 +110,5 @@ def _feeds(earlier: Reader, later: Reader) -> bool:
 
 
 def _adds(chunks: list[Chunk] | None, others: list[Chunk] | None) -> bool:
-    return any(chunk not in (others or ()) for chunk in chunks or ())
+    known = {chunk.key for chunk in others or ()}
+    return any(chunk.key not in known for chunk in chunks or ())

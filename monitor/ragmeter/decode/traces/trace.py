@@ -11,7 +11,7 @@ from ragmeter.decode.traces.events import event_of, skipped
 from ragmeter.decode.traces.proof import prove
 from ragmeter.decode.traces.span import CHAINS, Found, Span
 from ragmeter.decode.traces.tree import MAX_DEPTH, inside_a_retriever
-from ragmeter.model.event import Position
+from ragmeter.model.event import Event, Position, Refusal
 
 TRACE_BYTES, CLOSED_BYTES = 900, 130
 # A load test can reuse one trace for hours. These keep the work in step with its spans.
@@ -87,25 +87,12 @@ class Trace(Group[Span]):
             due = list(takewhile(lambda each: self._ended[each] <= position, self._ended))
         else:
             due = list(takewhile(lambda i: self._spans[i].position <= position, self._waiting))
-        outcomes: Outcomes = []
-        for span_id in () if replay else due:
-            span, source = self._spans[span_id], self._waiting[span_id]
-            each = self._found.get(span_id)
-            if not (usable := self._still_holds(span_id)):
-                each = self._resolve().get(span_id)
-            if self._stale and not usable:
-                outcomes.append(skipped(read(span), source, "trace_too_large"))
-            elif each and self._reported.isdisjoint(ids := [m.span_id for m in each.members]):
-                self._reported.update(ids)
-                if self.lost or self._is_late(span):
-                    reason = "trace_memory" if self.lost else "late_span"
-                    # With spans missing, several questions may have been taken for one.
-                    asked = {m.retrieval and m.retrieval.query: m for m in reversed(each.members)}
-                    outcomes += [skipped(member, source, reason) for member in asked.values()]
-                else:
-                    outcomes.append(event_of(each, source))
+        outcomes = [] if replay else [each for each in map(self._outcome, due) if each]
         self._release(due, keep_spans=replay and cause == "deadline")
         return outcomes
+
+    def is_missed(self) -> bool:
+        return any(span.kept is not None for span in self._spans.values())
 
     def looks_whole(self) -> bool:
         """The Collector puts each library's spans in a record, so the request's often is first."""
@@ -139,6 +126,25 @@ class Trace(Group[Span]):
             self._bytes += size
         self._unmeasured = []
         return TRACE_BYTES + self._bytes + CLOSED_BYTES * len(self._closed)
+
+    def _outcome(self, span_id: str) -> Event | Refusal | None:
+        """None if the retrieval is part of another one's event."""
+        span, source = self._spans[span_id], self._waiting[span_id]
+        if self.lost:  # what is left cannot be trusted even to say which retrievals are one
+            is_part = inside_a_retriever(span, self._spans)
+            is_part = is_part or (span.role == "reranker" and bool(self._reported))
+            self._reported.add(span_id)
+            return None if is_part else skipped(read(span), source, "trace_memory")
+        usable = self._still_holds(span_id)
+        found = (self._found if usable else self._resolve()).get(span_id)
+        if self._stale and not usable:
+            return skipped(read(span), source, "trace_too_large")
+        if not found or not self._reported.isdisjoint(ids := [m.span_id for m in found.members]):
+            return None
+        self._reported.update(ids)
+        if self._is_late(span):
+            return skipped(found.members[0], source, "late_span")
+        return event_of(found, source)
 
     def _prove_it_all(self, spans: list[Span]) -> bool:
         """Whether the spans of one record leave no doubt. A replay may lack the earlier ones."""
