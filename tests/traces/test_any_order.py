@@ -135,8 +135,8 @@ def tally(seed, shuffle, drop, megabytes):
 @pytest.mark.parametrize(
     "seeds",
     [
-        [*range(8), 159, 317, 588, 606, 844, 1236],
-        pytest.param(range(8, 400), marks=pytest.mark.long),
+        [*range(6), 159, 317, 588, 606, 844, 1236, 2400],
+        pytest.param(range(6, 400), marks=pytest.mark.long),
     ],
 )
 @pytest.mark.parametrize(

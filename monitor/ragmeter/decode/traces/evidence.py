@@ -145,6 +145,8 @@ class Evidence:
                 span.role != "agent" or self._calls.is_batch(scope)
             ):
                 break
+            if outermost and self._calls.count(scope) and self._output(outermost.span_id, ranking):
+                break  # the calls here are those of other questions
             if span.failed:
                 return None, "answer_failed"
             if span.role in ("chain", "agent") or (span.entry and not outermost):
