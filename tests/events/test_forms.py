@@ -86,6 +86,11 @@ def test_documents_as_objects(make):
         assert replace(event({name: documents}), retrieved_scores=None) == wanted
 
 
+def test_the_class_path_in_a_dump_is_no_id():
+    found = event({"contexts": [dumpd(Document("a"))]})
+    assert (found.retrieved_contexts, found.retrieved_context_ids) == (["a"], None)
+
+
 def test_documents_keep_their_ranks():
     found = event({"contexts": [{"id": "1", "content": None}, {"id": None, "content": "b"}]})
     assert (found.retrieved_contexts, found.retrieved_context_ids) == (["", "b"], None)

@@ -16,7 +16,7 @@ from tests.servers.process import wait_for
 
 MIB = 2**20
 CHART_LIMIT = 1024 * MIB
-# What is left of it beside the judge, the reranker and the open traces.
+# Over a replica at rest, for inputs that are refused or hold little text.
 HEADROOM = 300 * MIB
 PACKED = {"compression.type": "zstd"}
 
@@ -107,7 +107,7 @@ def test_the_worst_inputs_with_everything_switched_on(tmp_path, judge_server, re
 
     golden = tmp_path / "golden.jsonl"
     write_golden(1)
-    with Kafka(tmp_path, {"socket.request.max.bytes": 700 * MIB}, heap="3g") as broker:
+    with Kafka(tmp_path, {"socket.request.max.bytes": 300 * MIB}, heap="3g") as broker:
         kafka = broker.client()
         topic = kafka.topic(4, config=LARGE_RECORDS)
         settings = {
@@ -125,19 +125,20 @@ def test_the_worst_inputs_with_everything_switched_on(tmp_path, judge_server, re
             "the largest": [with_text("largest", largest)] * 12,
             "the largest, with NaN": [with_text("lenient", largest, more=float("nan"))] * 12,
             "the most values": [with_unknown_field("values", b'{"a":1},', objects)] * 12,
-            "600 MiB": [bytes(600 * MIB)],
+            "200 MiB": [bytes(200 * MIB)],
+            "600 MiB, compressed": [bytes(600 * MIB)],
         }
         with Monitor(tmp_path, kafka, topic, **settings) as monitor:
             print(f"\nat rest: {peak(monitor) // MIB} MiB")
             sent = 0
             for name, records in loads.items():
-                kafka.send(topic, records)
+                kafka.send(topic, records, PACKED if "compressed" in name else None)
                 monitor.wait_for_events(sent := sent + len(records), timeout=900)
                 print(f"after {name}: {peak(monitor) // MIB} MiB")
             write_golden(2)
             wait_for(lambda: "golden set reloaded" in monitor.log, 300)
             print(f"after reloading the golden set: {peak(monitor) // MIB} MiB")
-            assert monitor.total("refusals_total") == 1
+            assert monitor.total("refusals_total") == 2
             for metric in ("reranker_context_relevance", "context_utilization"):
                 assert monitor.total("score_count", metric=metric)
             assert peak(monitor) < CHART_LIMIT - 128 * MIB  # open traces may take the rest

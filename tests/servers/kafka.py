@@ -50,7 +50,7 @@ class Client:
                 producer.poll(0.01)
             data = json.dumps(value).encode() if isinstance(value, dict) else value
             producer.produce(topic, data, on_delivery=lambda e, _: errors.append(e), **options)
-        assert producer.flush(240) == 0
+        assert producer.flush(120) == 0
         assert not any(errors), set(map(str, errors))
 
     def records(self, topic):

@@ -162,5 +162,6 @@ def _ids(layers: list[Getter]) -> Iterator[object]:
         if (found := get(OWN_ID)) is not None:
             yield as_id(found)
     for get in layers:
-        if (found := first_of(get, IDS)) is not None:
+        # In LangChain's dumps, the outer `id` is a list that names the class.
+        if (found := first_of(get, IDS)) is not None and not isinstance(found, list):
             yield as_id(found)
