@@ -91,6 +91,7 @@ class Pipeline:
     def readings(self) -> Iterator[Reading]:
         for part in self._parts:
             yield from part.readings()
+        yield from self._reader.census.readings()
         if self._has_registry:
             yield Reading("schema_registry_up", self._registry_up)
         if golden_file := self._suite.golden_file:

@@ -265,6 +265,7 @@ def test_the_monitor_scores_an_unanswered_retrieval_once_the_topic_is_quiet(kafk
         kafka.send(topic, [as_protobuf([retrieval()])])
         monitor.wait_for_events(1)
         assert monitor.total("skips_total", pipeline="helpdesk", reason="no_response") == 1
+        assert monitor.total("received_spans_total", kind="retrieval") == 1
         wait_for(lambda: kafka.committed(topic, topic) == 1)
 
 
