@@ -127,8 +127,9 @@ def answered(kafka, results):
     [
         *((each, 1) for each in (True, 1, "Thumbs Up", "1", "👍", "FEEDBACK_LIKE", {"score": 1})),
         *((each, 0) for each in (False, 0, -1, "thumbs_down", "FALSE", "not helpful")),
+        ({"rating": "dislike"}, 0),
         *((each, 0.25) for each in (0.25, "0,25", "25 %")),
-        *((each, "bad_feedback") for each in (4, "too slow", [1])),
+        *((each, "bad_feedback") for each in (4, "too slow", [1], {"rating": 1})),
         *((each, None) for each in (None, "")),
     ],
 )

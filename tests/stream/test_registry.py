@@ -45,7 +45,9 @@ message_type { name: "Log" nested_type { name: "Event"
   field { name: "hits" number: 2 label: LABEL_REPEATED type: TYPE_MESSAGE type_name: ".rag.Hit" }
   field { name: "reference_context_ids" number: 3 label: LABEL_REPEATED type: TYPE_INT64 }
   field { name: "timestamp" number: 4 type: TYPE_MESSAGE type_name: ".google.protobuf.Timestamp" }
-  field { name: "feedback" number: 5 type: TYPE_BOOL }
+  field { name: "feedback" number: 5 type: TYPE_BOOL oneof_index: 0 proto3_optional: true }
+  oneof_decl { name: "_feedback" }
+  field { name: "user_feedback" number: 8 type: TYPE_BOOL }
   field { name: "event_id" number: 6 type: TYPE_STRING }
   %s } }
 """
@@ -115,8 +117,10 @@ def test_a_record_is_the_event_that_its_json_is(registry, gate, write):
 def test_protobufs_times_and_later_feedback(registry, gate):
     timed = protobuf(registry, EVENT | {"timestamp": {"seconds": 1_600_000_000}})
     assert read(timed, settings_of(gate)).timestamp == 1_600_000_000
-    later = protobuf(registry, {"event_id": "e", "feedback": True})
-    assert read(later, settings_of(gate)).feedback_only
+    later = protobuf(registry, {"event_id": "e", "feedback": False})
+    assert read(later, settings_of(gate)).feedback == 0
+    only_likes = read(protobuf(registry, EVENT | {"user_feedback": True}), settings_of(gate))
+    assert (only_likes.feedback, only_likes.bad_feedback) == (None, True)
 
 
 def test_framed_json_and_too_many_values(registry, gate):

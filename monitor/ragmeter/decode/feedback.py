@@ -9,14 +9,18 @@ DISLIKED = (
     "no false 👎"
 )
 WORDS = {folded(word): 1.0 for word in LIKED.split()} | {folded(w): 0.0 for w in DISLIKED.split()}
-KEYS = ("score", "value", "rating")
-EXPECTED = "a boolean, a number from 0 to 1, or a word such as thumbs_up or thumbs_down"
+EXPECTED = (
+    "a word such as thumbs_up or thumbs_down, or a boolean or a number from 0 to 1 "
+    "(in Protobuf, an optional one)"
+)
 
 
 def rating(value: object) -> float | None:
-    """None for anything else, such as a comment or four stars."""
+    """None for anything else, such as a comment or stars."""
     if isinstance(value, dict):
-        value = first_of(value.get, KEYS)
+        # A `rating` that is a number usually counts stars, where 1 is the worst.
+        word = value.get("rating") if folded(value.get("rating")) in WORDS else None
+        value = first_of(value.get, ("score", "value")) if word is None else word
     if (number := as_number(value)) is not None:
         return max(0.0, number) if 0 <= number <= 1 or number == -1 else None
     return WORDS.get(folded(value).removeprefix("feedback"))  # as a Protobuf enum has it

@@ -15,12 +15,15 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.json_format import MessageToDict
 
 from ragmeter.decode.json_text import too_large
+from ragmeter.decode.names import field_of
 from ragmeter.decode.schemas.registry import Reader
 from ragmeter.model.event import InvalidEventError
 
 # A value can take one byte here, against three in JSON.
 MAX_PAYLOAD_BYTES = 4 * 2**20
 MAX_VALUES = 500_000
+# No feedback can be read from this, so it is counted as `bad_feedback`.
+ONLY_LIKES = "not declared optional"
 
 Resolve = Callable[[Any], Any]
 """Gives the schema that a reference names."""
@@ -151,5 +154,12 @@ def _plain(value: Any, values: Iterator[int], enum: Any = None) -> object:
             else:
                 fields[field.name] = [_plain(each, values, field.enum_type) for each in inner]
         elif value.HasField(field.name) if field.has_presence else inner:
-            fields[field.name] = _plain(inner, values, field.enum_type)
+            lossy = not field.has_presence and _loses_dislikes(field)
+            fields[field.name] = ONLY_LIKES if lossy else _plain(inner, values, field.enum_type)
     return fields
+
+
+def _loses_dislikes(field: Any) -> bool:
+    """Protobuf writes no false or 0 unless a field is `optional`, so its mean would always be 1."""
+    is_word = field.type in (field.TYPE_STRING, field.TYPE_ENUM)
+    return not is_word and field_of(field.name) == "feedback"
