@@ -19,7 +19,7 @@ from ragmeter_exporters.prometheus.scores import MethodOf, PipelineSeries
 
 AGE_EDGES = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600, 21600)
 # The events a second whose shape is always measured, shared among the pipelines.
-SHAPES_PER_SECOND = 200
+SHAPES_PER_SECOND = 50
 
 
 @dataclass(slots=True)
@@ -124,7 +124,7 @@ class EventSeries(Sink):
             series = pipeline[name]
             series.add(score, 1)
             series.cheap.add(score, weights.of(series.metric))
-        allowance = SHAPES_PER_SECOND // len(self._pipelines)
+        allowance = max(2, SHAPES_PER_SECOND // len(self._pipelines))
         pipeline.shape.add(event, weights.overall, int(now), allowance)
         if result.declined is not None:
             pipeline.shape.add_answer(result.declined, weights.overall)

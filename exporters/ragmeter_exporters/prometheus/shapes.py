@@ -15,7 +15,7 @@ from ragmeter_exporters.prometheus.sums import ScoreSums
 QUESTIONS = 100
 CHUNKS_KEPT = 100
 # Beyond its allowance for the second, a pipeline has this share of its events measured.
-SHARE_BEYOND = 1 / 32
+SHARE_BEYOND = 1 / 100
 
 
 class Leader:

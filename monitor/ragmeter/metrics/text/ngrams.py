@@ -23,7 +23,7 @@ _BLOCK = 1 << 16
 
 _SLOT_BITS = 14
 _SLOT_SHIFT = np.array(64 - _SLOT_BITS, np.uint64)
-_COLUMNS = np.arange(_MAX_GRAMS, dtype=np.uint16)
+_COLUMNS = np.arange(_MAX_GRAMS)
 # Multiplying a window by the nth of these mixes its first n bytes, and overflow drops the rest.
 _MIXERS = [np.array((0x9E3779B97F4A7C15 << 8 * (8 - n)) % 2**64, np.uint64) for n in range(9)]
 
@@ -67,17 +67,18 @@ def _find(grams: NDArray[np.uint64], size: int, passages: list[bytes]) -> NDArra
     Of the n-grams that share a slot only the last is looked for. That drops repeats, and a few
     in a hundred of the rest.
     """
-    columns = np.zeros(1 << _SLOT_BITS, np.uint16)
-    columns.put(_slots(grams), _COLUMNS[: len(grams)])
+    own = _slots(grams)
+    columns, wanted = np.empty(1 << _SLOT_BITS, np.intp), np.zeros(1 << _SLOT_BITS, np.uint64)
+    columns[own], wanted[own] = _COLUMNS[: len(grams)], grams
     joined = SPACE.join(passages)
     ends = np.array(list(accumulate([len(passage) + 1 for passage in passages])))
     cells = np.zeros(len(passages) * len(grams), np.bool_)
     for start in range(0, len(joined) - size + 1, _BLOCK):
         block = _hash(joined[start : start + _BLOCK + size - 1], size)
-        candidates = columns.take(_slots(block))
-        (found,) = (grams.take(candidates) == block).nonzero()
+        slots = _slots(block)
+        (found,) = (wanted.take(slots) == block).nonzero()
         rows = (ends - start).searchsorted(found, "right")
-        cells[rows * len(grams) + candidates.take(found)] = True
+        cells[rows * len(grams) + columns[slots[found]]] = True
     return cells.nonzero()[0]
 
 

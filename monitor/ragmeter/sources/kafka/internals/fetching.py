@@ -222,3 +222,6 @@ for _module in (default_records, compiled_records):
     _module.lz4_decode = partial(_unpack, cramjam.lz4.decompress_into)
     _module.zstd_decode = partial(_unpack, cramjam.zstd.decompress_into)
     _module.snappy_decode = partial(_unpack, _snappy_into)
+# Each reply is copied a few times, and glibc would give every copy back to the kernel and fault it
+# in again, at up to a third of the speed. Once a block this large was freed, it keeps them instead.
+bytes(3 * FETCH_BYTES)
