@@ -121,6 +121,14 @@ def test_events_that_would_leave_the_alerts_blind(kafka, records, said):
     assert check.status == said.startswith("FAIL")
 
 
+def test_a_pipeline_that_repeats_a_few_questions_is_named(kafka):
+    topic, labelled = kafka.topic(), {"pipeline": "golden", "reference": "Yes."}
+    kafka.send(topic, [EVENT | {"pipeline": "trial"}, EVENT | labelled] * 100)
+    check = Check(kafka.address, topic)
+    assert check.lines["repeats"].startswith("warn trial repeats a few questions (1)")
+    assert "golden repeats" not in check.output
+
+
 def test_it_says_how_to_get_the_model_and_what_the_model_cannot_read(kafka, reranker_model):
     topic, asked = kafka.topic(), EVENT | {"response": None}
     kafka.send(topic, [asked, asked | {"user_input": "订单晚点了吗？"}])

@@ -1,4 +1,4 @@
-"""Says how much of a new observation each event is. docs/alerts.md explains the weights.
+"""Says how much of a new observation each event is.
 
 Nothing here reads a clock, so a replay gives the same weights. Memory is bounded, and what was
 forgotten counts as new.
@@ -89,8 +89,8 @@ class PipelineRepeats:
     def weigh(self, event: Event) -> Weights:
         if event.user_input is None and event.session_id is None:
             return NEWS
-        labelled = event.reference or event.reference_contexts or event.reference_context_ids
-        return Weights(self._overall.weigh(event), self._labelled.weigh(event) if labelled else 1)
+        labelled = self._labelled.weigh(event) if event.has_references else 1
+        return Weights(self._overall.weigh(event), labelled)
 
 
 class Copies:

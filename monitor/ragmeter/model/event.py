@@ -77,6 +77,10 @@ class Event(Struct, kw_only=True, gc=False):
         return self.feedback is not None and not self.has_retrieval
 
     @property
+    def has_references(self) -> bool:
+        return bool(self.reference or self.reference_contexts or self.reference_context_ids)
+
+    @property
     def retrieved_nothing(self) -> bool:
         return self.retrieved_contexts == [] or self.retrieved_context_ids == []
 

@@ -18,6 +18,7 @@ from ragmeter.reranker.encoder import CrossEncoder
 from ragmeter.settings import Settings
 from ragmeter.sources.kafka.diagnosis import Cluster
 from ragmeter.sources.kafka.recent import Recent
+from ragmeter_exporters.prometheus.repeats import LEAST_VARIETY
 
 SECONDS = 10
 
@@ -46,6 +47,8 @@ class Survey:
         self._obstacles = defaultdict[Metric, Counter[str]](Counter)
         self._refusals = Counter[str]()
         self._examples: dict[str, str] = {}
+        self._unlabelled = defaultdict[str, Counter[int]](Counter)
+        """For each pipeline, how often each question was asked without references."""
 
     async def read(self, cluster: Cluster | None) -> list[Finding]:
         if not cluster:
@@ -62,7 +65,7 @@ class Survey:
                     self._refuse(refusal)
         except OSError as error:  # of Kafka or the Schema Registry
             return [Finding("FAIL", "events", str(error))]
-        return [self._verdict(recent.covered), *self._refused()]
+        return [self._verdict(recent.covered), *self._refused(), *self._repetitive()]
 
     def by_metric(self) -> Iterator[Finding]:
         for metric in registry.metrics().values() if self.events else ():
@@ -83,6 +86,8 @@ class Survey:
     def _add(self, event: Event, result: Result) -> None:
         self.events += 1
         self._newest = max(self._newest, event.timestamp or 0)
+        if event.user_input and not event.has_references:
+            self._unlabelled[event.pipeline][hash(event.user_input)] += 1
         allowed = []
         for metric in registry.metrics().values():
             if lacking := list(_lacking(event, metric)):
@@ -128,3 +133,10 @@ class Survey:
         for reason, count in self._refusals.most_common():
             example = self._examples[reason]
             yield Finding("warn", "refused", f"{count:,} as {reason}, such as {example}")
+
+    def _repetitive(self) -> Iterator[Finding]:
+        for pipeline, asked in self._unlabelled.items():
+            if len(asked) < LEAST_VARIETY and asked.total() >= 4 * LEAST_VARIETY:
+                text = f"{pipeline} repeats a few questions ({len(asked)}), which count as probes"
+                advice = f"its alerts need {LEAST_VARIETY} different ones, or references"
+                yield Finding("warn", "repeats", f"{text}; {advice}")
