@@ -38,7 +38,7 @@ def delay(folder, kafka):
     kafka.send(topic, lines)
     half = on_cores(folder, kafka, topic, BACKLOG, ["0,1"]) / 2
     with Monitor(folder, kafka, topic := kafka.topic()) as monitor:
-        with Feeder(kafka, topic, half, lambda number: lines[number % BACKLOG]) as feeder:
+        with Feeder(kafka, topic, half, lambda number: [lines[number % BACKLOG]]) as feeder:
             time.sleep(20)
         count = feeder.settle()
         for edge in ("0.05", "0.1", "0.25"):

@@ -6,7 +6,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.faults import mixed
 from tests.faults.traffic import Feeder, copies, event
+from tests.metric_names import OVERLAP
 from tests.servers.kafka import Kafka
 from tests.servers.monitor import Monitor
 from tests.servers.process import get, wait_for
@@ -22,18 +24,24 @@ REPEATED_SECONDS = 5
     ],
 )
 def test_none_missing_and_repeats_only_after_a_crash(
-    tmp_path, events, per_second, clean, kills, outages
+    tmp_path, reranker_model, events, per_second, clean, kills, outages
 ):
     rng = random.Random(0)
     with ExitStack() as stack:
         broker = stack.enter_context(Kafka(tmp_path))
         kafka = broker.client()
         topic, results = kafka.topic(6), kafka.topic()
+        settings = {
+            "kafka": {"results_topic": results},
+            "events": mixed.SETTINGS,
+            "reranker": {"model": str(reranker_model)},
+        }
         replicas = [
-            stack.enter_context(Monitor(tmp_path, kafka, topic, kafka={"results_topic": results}))
-            for _ in range(3)
+            stack.enter_context(Monitor(tmp_path, kafka, topic, **settings)) for _ in range(3)
         ]
-        feeder = stack.enter_context(Feeder(kafka, topic, per_second))
+        feeder = stack.enter_context(
+            Feeder(kafka, topic, per_second, lambda number: mixed.records_of(mixed.whole(number)))
+        )
         for _ in range(clean):
             leaving = rng.sample(replicas, rng.choice([1, 2]))
             feeder.send(per_second)  # so that work is in flight
@@ -60,11 +68,13 @@ def test_none_missing_and_repeats_only_after_a_crash(
         total = feeder.settle()
         assert [replica.process.poll() for replica in replicas] == [None] * 3
         found = copies(kafka, results)
+        unanswered = sum(OVERLAP in r["skipped"] for r in kafka.results(results))
     phases = [range(after_clean), range(after_clean, after_kills), range(after_kills, total)]
     repeats = [sum(found[number] - 1 for number in phase) for phase in phases]
     print(f"{total} events; repeats after clean stops, kills and broker restarts: {repeats}")
+    print(f"{unanswered} were scored without their answer")
     assert found.keys() == set(range(total))
-    assert repeats[0] == 0
+    assert repeats[0] == unanswered == 0
     assert repeats[1] <= kills * REPEATED_SECONDS * per_second
 
 

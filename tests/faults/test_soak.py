@@ -5,6 +5,7 @@ import psutil
 import pytest
 
 from tests.corpora import make_events
+from tests.faults import mixed
 from tests.faults.traffic import Feeder, copies
 from tests.servers.monitor import Monitor
 
@@ -13,7 +14,9 @@ PER_SECOND = 50
 
 
 @pytest.mark.long
-def test_memory_stays_flat_with_everything_on(apache_kafka, collector, judge_server, tmp_path):
+def test_memory_stays_flat_with_everything_on(
+    apache_kafka, collector, judge_server, reranker_model, tmp_path
+):
     """Every five minutes, ten minutes' traffic arrives at once."""
     kafka, topic = apache_kafka, apache_kafka.topic()
     outputs = {"results_topic": kafka.topic(), "dead_letter_topic": kafka.topic()}
@@ -23,10 +26,12 @@ def test_memory_stays_flat_with_everything_on(apache_kafka, collector, judge_ser
         event = events[number % len(events)]
         fresh = {"event_id": number, "user_input": f"{event['user_input']} {number}"}
         labels = {"labels": {"tenant": number % 1_000}, "pipeline": f"p{number % 5}"}
-        return b"not an event" if number % 100 == 0 else json.dumps(event | fresh | labels).encode()
+        return [b"not an event"] if number % 100 == 0 else mixed.records_of(event | fresh | labels)
 
     settings = {
         "kafka": outputs,
+        "events": mixed.SETTINGS,
+        "reranker": {"model": str(reranker_model)},
         "judge": judge_server.settings(events_per_minute=60),
         "prometheus": {"labels": ["tenant"]},
     }
@@ -51,12 +56,14 @@ def test_memory_stays_flat_with_everything_on(apache_kafka, collector, judge_ser
         time.sleep(1)
         sent = feeder.settle()
         judged = monitor.total("judge_events_total", outcome="judged")
+        reranked = monitor.total("reranker_events_total", outcome="judged")
         spans = monitor.total("spans_total", outcome="exported")
     steady = own[WARM_UP * 12 :]
-    print(f"{sent} events, {judged:.0f} judged, {spans:.0f} spans; MB each minute:")
+    print(f"{sent} events, {judged:.0f} judged, {reranked:.0f} reranked, {spans:.0f} spans")
+    print("MB each minute:")
     print([round(mb) for mb in resident[::12]], f"at most {max(resident):.0f}; the process's own:")
     print([round(mb) for mb in own[::12]], f"from {min(steady):.0f} to {max(steady):.0f}")
     assert copies(kafka, outputs["results_topic"]) == {n: 1 for n in range(sent) if n % 100}
-    assert judged > 0
+    assert min(judged, reranked) > 0
     assert max(steady) <= 1.1 * min(steady)
     assert max(resident) < 500

@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 
+from tests.faults.mixed import number_of
 from tests.ranked import by_ids
 from tests.servers.process import wait_for
 
@@ -17,16 +18,19 @@ def event(event_id, **fields):
 def copies(kafka, results):
     """How often each event id has a result."""
     found = (json.loads(record.value()) for record in kafka.records(results))
-    return Counter(result["event_id"] for result in found if result["kind"] == "scored")
+    return Counter(number_of(result) for result in found if result["kind"] == "scored")
 
 
 class Feeder(threading.Thread):
-    """Sends `make(number)` at `per_second`, which may be changed, while the context lasts."""
+    """Sends events at `per_second`, which may be changed, while the context lasts.
 
-    def __init__(self, kafka, topic, per_second, make=lambda n: json.dumps(event(n)).encode()):
+    `make(number)` gives the values of an event's records.
+    """
+
+    def __init__(self, kafka, topic, per_second, make=lambda n: [json.dumps(event(n))]):
         super().__init__(daemon=True)
         self.per_second = per_second
-        self.sent = 0
+        self.sent = self._records = 0
         self._kafka, self._topic, self._make = kafka, topic, make
         self._producer = kafka.producer({"message.timeout.ms": 0, "compression.type": "lz4"})
         self._turn = threading.Lock()
@@ -37,7 +41,9 @@ class Feeder(threading.Thread):
             for number in itertools.islice(itertools.count(self.sent), count):
                 while len(self._producer) > 20_000:
                     self._producer.poll(0.05)
-                self._producer.produce(self._topic, self._make(number))
+                for value in self._make(number):
+                    self._producer.produce(self._topic, value, key=str(number))
+                    self._records += 1
             self.sent += count
             self._producer.poll(0)
 
@@ -52,7 +58,7 @@ class Feeder(threading.Thread):
         with self._turn:
             assert self._producer.flush(300) == 0
             group = topic = self._topic
-            wait_for(lambda: self._kafka.committed(group, topic) == self.sent, 600, interval=1)
+            wait_for(lambda: self._kafka.committed(group, topic) == self._records, 600, interval=1)
             return self.sent
 
     def __enter__(self):

@@ -59,9 +59,10 @@ def test_ends_a_day_after_the_last_score():
 
 
 def test_the_baseline_leaves_out_drift_whatever_the_alert_does():
-    series = scores((2 * HOUR, 0.8), (2 * HOUR, 0.4), (HOUR, 0.8))
+    series = scores((2 * HOUR, 0.8), (2 * HOUR, 0.4), (2 * HOUR, 0.8))
     baseline = 'ragmeter:score:estimate{window="baseline"}'
-    questions = [(baseline, 4 * HOUR), (baseline, 5 * HOUR), ("ragmeter:baseline:seconds", 300)]
+    # The baseline leaves out the last hour, so it has grown again two hours after the drift.
+    questions = [(baseline, 4 * HOUR), (baseline, 360), ("ragmeter:baseline:seconds", 360)]
     during, after, seconds = (
         found[0][1] for found in query(shipped("scores", "drift"), series, questions)
     )

@@ -22,7 +22,7 @@ def test_prometheus_holds_what_score_computes(apache_kafka, collector, tmp_path,
     for line in subprocess.check_output(command, input=b"\n".join(lines)).splitlines():
         for metric, score in json.loads(line)["scores"].items():
             expected[metric].append(score["value"])
-    assert [len(values) for values in expected.values()] == [count] * 4
+    assert [len(values) for values in expected.values()] == [count] * 5
     with (
         Monitor(tmp_path, apache_kafka, topic, collector.variables()) as monitor,
         Prometheus(tmp_path, [monitor.address]) as prometheus,
