@@ -10,6 +10,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from benchmarks.workloads import default_reranker
 from ragmeter.rules.options import Options
 from tests.dashboards.viewer import QUALITY, Viewer, rule_files
 from tests.servers.kafka import Kafka
@@ -19,7 +20,7 @@ from tests.servers.prometheus import Prometheus
 
 RULES = Options(speed=10)
 HEALTHY, BAD, AFTER = 30, 15, 20
-METRIC = "id_based_average_precision"
+METRIC = "reranker_context_relevance"
 BLUE, RED = "#3274d9", "#e02f44"
 
 
@@ -31,7 +32,7 @@ def run(folder):
         traffic += ["--healthy", RULES.time(HEALTHY), "--bad", RULES.time(BAD)]
         traffic += ["--rate", 10 * RULES.speed]
         with (
-            Monitor(folder, broker, topic) as monitor,
+            Monitor(folder, broker, topic, reranker=default_reranker(folder)) as monitor,
             Prometheus(folder, [monitor.address], rule_files(folder, RULES)) as prometheus,
             Server(traffic, folder, lambda: True),
         ):

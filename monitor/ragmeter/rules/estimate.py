@@ -1,7 +1,18 @@
 """Recording rules from the exported sums to each window's mean and its 95% interval.
 
-docs/judge.md gives the formulas. The baseline is one more value of the `window` label, so the
-same rules describe it.
+In a window, N events that retrieved something could have been sampled, and f is the guess at each
+one's score. The sampled ones also have the score y and a weight w. Means, variances and covariances
+are those of the weighted sample, except `mean_all`.
+
+    estimate = mean(y) + lambda (mean_all(f) - mean(f))
+    lambda   = cov(y, f) / var(f), within 0 and 1, averaged over the last 6 hours and the baseline
+    count    = sum(w)^2 / sum(w^2)
+    variance = var(y) - lambda (2 cov(y, f) - lambda var(f)) (1 - count / N)
+    margin   = (1.96 + 2.4 / count) sqrt((variance + 0.25 / count) / count)
+
+The terms in 1 / count widen the interval of a small sample. With a share p of empty retrievals, the
+estimate is multiplied by 1 - p and the variance by its square, and the variance of p is added.
+For a cheap metric every w is 1, which leaves the plain mean.
 """
 
 from ragmeter.rules.history import MIN_COUNT, History, increase
