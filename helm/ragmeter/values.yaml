@@ -133,7 +133,7 @@ networkPolicy:
   egress: []
 
 # See docs/chart.md. The CPU request covers config.reranker.cpu, which is 0.25 unless you set it.
-# The limit leaves room for `ragmeter check` beside the monitor.
+# The limit leaves room for `ragmeter explain` beside the monitor.
 resources:
   requests:
     cpu: 350m
