@@ -7,7 +7,6 @@ from itertools import islice
 
 import msgspec
 
-from ragmeter.decode.documents import too_many
 from ragmeter.decode.json_text import parse_json
 from ragmeter.decode.names import RETRIEVAL
 from ragmeter.model.event import InvalidEventError
@@ -115,6 +114,10 @@ def numbers(cell: str) -> list[float] | None:
         return list(map(float, items))
     except ValueError:
         return None
+
+
+def too_many(field: str) -> InvalidEventError:
+    return InvalidEventError("too_large", f"{field} is over the limit of {MAX_CHUNKS:,} items")
 
 
 def _bare_id(cell: str, field: str) -> list[str | None]:

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
-from unicodedata import normalize
 
 from ragmeter.decode.messages import getter, text_of
-from ragmeter.model.event import InvalidEventError
-from ragmeter.model.fields import MAX_CHUNKS
+from ragmeter.decode.scalars import as_id, as_number, native
 
 Getter = Callable[[str], object]
 
@@ -27,51 +25,6 @@ SCORES = (
     *("relevance_score", "@search.rerankerScore", "@search.reranker_score"),
     *("score", "_score", "@search.score", "document.score", "similarity"),
 )
-LAST_EXACT_FLOAT = 2**53
-
-
-def check_count(items: Sequence[object], field: str) -> None:
-    if len(items) > MAX_CHUNKS:
-        raise too_many(field)
-
-
-def too_many(field: str) -> InvalidEventError:
-    return InvalidEventError("too_large", f"{field} is over the limit of {MAX_CHUNKS:,} items")
-
-
-def whole(value: object) -> object:
-    """pandas turns integers into floats beside a missing value, which it writes as NaN."""
-    if isinstance(value, float):
-        if value != value:
-            return None
-        if value.is_integer() and abs(value) < LAST_EXACT_FLOAT:
-            return int(value)
-    return value
-
-
-def as_id(value: object) -> object:
-    if value is None or type(value) is str:
-        return value
-    value = whole(native(value))
-    return str(value) if type(value).__name__ == "UUID" else value
-
-
-def native(value: Any) -> object:
-    """NumPy's arrays and scalars, and pandas's missing values, as Python's own."""
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
-def as_number(value: Any) -> float | None:
-    """Also from text, with a decimal comma or a per cent sign."""
-    try:
-        if not isinstance(value, str):
-            return float(value)
-        text = normalize("NFKC", value).strip().replace(",", ".")
-        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except (TypeError, ValueError, OverflowError):
-        return None
 
 
 def is_pair(item: object) -> bool:

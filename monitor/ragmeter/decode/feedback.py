@@ -1,7 +1,8 @@
 """A user's feedback as a number from 0, disliked, to 1, liked."""
 
-from ragmeter.decode.documents import as_number, first_of
+from ragmeter.decode.documents import first_of
 from ragmeter.decode.names import folded
+from ragmeter.decode.scalars import as_number
 
 LIKED = "thumbs_up thumb_up up upvote like liked good positive helpful yes true 👍"
 DISLIKED = (

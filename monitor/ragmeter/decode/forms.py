@@ -7,12 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from ragmeter.decode import cells, messages
-from ragmeter.decode.documents import (
-    as_id,
-    native,
-    texts_and_ids,
-    whole,
-)
+from ragmeter.decode.documents import texts_and_ids
 from ragmeter.decode.lists import (
     LISTS,
     ListReader,
@@ -22,6 +17,7 @@ from ragmeter.decode.lists import (
     unwrapped,
 )
 from ragmeter.decode.names import ONLY_DOCUMENTS, RETRIEVAL, folded, meaning
+from ragmeter.decode.scalars import as_id, int_if_whole, native
 from ragmeter.model.event import InvalidEventError
 
 DEEPEVAL_SOURCE = re.compile(r"\Adeepeval_source=.*?,deepeval_context=")
@@ -128,14 +124,14 @@ def _plain(field: str, value: object) -> object:
     if isinstance(value, str):  # Python strings can hold half of an emoji, which JSON cannot
         return value if value.isascii() else value.encode(errors="replace").decode()
     if field in TEXTS:
-        return _text(field, whole(value))
+        return _text(field, int_if_whole(value))
     if field == "retrieved_scores" and isinstance(value, list | tuple):
         return list(map(native, value))
     if field in LISTS and isinstance(value, Sequence) and not isinstance(value, bytes):
         return checked(field, value)
     if field == "labels" and isinstance(value, Mapping):
         return dict(value)
-    return as_id(value) if field in ("event_id", "session_id") else whole(value)
+    return as_id(value) if field in ("event_id", "session_id") else int_if_whole(value)
 
 
 def _text(field: str, value: object) -> object:

@@ -4,18 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ragmeter.decode import cells
-from ragmeter.decode.documents import (
-    as_id,
-    check_count,
-    is_pair,
-    native,
-    other_ids,
-    scores_of,
-    texts_and_ids,
-    whole,
-)
+from ragmeter.decode.documents import is_pair, other_ids, scores_of, texts_and_ids
 from ragmeter.decode.names import RETRIEVAL
+from ragmeter.decode.scalars import as_id, int_if_whole, native
 from ragmeter.model.event import InvalidEventError
+from ragmeter.model.fields import MAX_CHUNKS
 
 IDS_OF = {
     "retrieved_contexts": "retrieved_context_ids",
@@ -27,7 +20,8 @@ ListReader = Callable[[str, str], object]
 
 
 def checked(field: str, items: Any) -> list[object]:
-    check_count(items, field)
+    if len(items) > MAX_CHUNKS:
+        raise cells.too_many(field)
     return list(items)
 
 
@@ -95,7 +89,7 @@ def split_documents(fields: dict[str, Any]) -> None:
                 own_ids = own_ids and _like_the_references(documents, own_ids, fields)
                 fields["retrieved_scores"] = fields.get("retrieved_scores") or scores_of(documents)
             ids = ids or own_ids
-            numbers = any(isinstance(whole(item), int | float) for item in documents)
+            numbers = any(isinstance(int_if_whole(item), int | float) for item in documents)
             if numbers or (texts is None and not ids):
                 message = f"{texts_field} holds neither strings nor objects with a text or an id"
                 raise InvalidEventError("wrong_type", message)

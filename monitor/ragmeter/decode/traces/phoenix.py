@@ -5,8 +5,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from ragmeter.decode import cells
-from ragmeter.decode.documents import native, whole
 from ragmeter.decode.events import seconds
+from ragmeter.decode.scalars import int_if_whole, native
 from ragmeter.decode.traces import content
 from ragmeter.decode.traces.conventions import openinference
 from ragmeter.decode.traces.otlp import MAX_NAME, hex_id
@@ -27,7 +27,7 @@ def span_of(row: Mapping[str, object]) -> Span:
     attributes = {openinference.CONVENTION.kind: row["span_kind"]}
     for column, cell in row.items():
         name, value = str(column), native(cell)
-        if name.startswith(PREFIX) and whole(value) not in (None, ""):
+        if name.startswith(PREFIX) and int_if_whole(value) not in (None, ""):
             if isinstance(value, str) and name.endswith(STRUCTURED):
                 with suppress(InvalidEventError):
                     value = cells.literal(value, "a column")

@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 from ragmeter.decode.cells import MISSING
-from ragmeter.decode.documents import as_number, whole
 from ragmeter.decode.forms import Row
 from ragmeter.decode.names import RETRIEVAL, field_of, folded
+from ragmeter.decode.scalars import as_number, int_if_whole
 from ragmeter.model.event import InvalidEventError, Position, Refusal
 from ragmeter.sources.files.json_rows import Rows
 
@@ -78,7 +78,7 @@ def gathered(rows: Rows, names: Collection[str]) -> Rows:
 
 
 def _is_blank(value: object) -> bool:
-    return value.strip() in MISSING if isinstance(value, str) else whole(value) is None
+    return value.strip() in MISSING if isinstance(value, str) else int_if_whole(value) is None
 
 
 def _parts(item: Item, roles: dict[str, str], names: Collection[str]) -> Item:

@@ -10,8 +10,8 @@ from typing import IO, Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from ragmeter.decode.documents import whole
 from ragmeter.decode.layouts import in_pipeline
+from ragmeter.decode.scalars import int_if_whole
 from ragmeter.model.event import InvalidEventError, Refusal
 from ragmeter.sources.files import tables
 from ragmeter.sources.files.json_rows import Rows
@@ -64,4 +64,4 @@ def _check_size(file: IO[bytes], limit: int) -> None:
 def _cells(sheet: Any) -> Iterator[tables.Cells]:
     sheet.reset_dimensions()  # some programs state them wrongly
     for row in islice(sheet.iter_rows(values_only=True), LAST_ROW):
-        yield ["" if value is None else unescape(str(whole(value))) for value in row]
+        yield ["" if value is None else unescape(str(int_if_whole(value))) for value in row]
