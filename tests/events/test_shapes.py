@@ -35,6 +35,11 @@ STORES = {
     "Pinecone": lambda i, t, s: {"id": i, "score": s, "values": [], "metadata": {"text": t}},
     "Pinecone's records": lambda i, t, s: {"_id": i, "_score": s, "fields": {"chunk_text": t}},
     "Elasticsearch": lambda i, t, s: {"_id": i, "_score": s, "_source": {"body": t}},
+    "Elasticsearch's fields": lambda i, t, s: {
+        "_id": "uuid",
+        "_score": s,
+        "fields": {"chunk_id": [i], "text": [t]},
+    },
     "Azure": lambda i, t, s: {
         "@search.score": 9,
         "@search.rerankerScore": s,
@@ -49,7 +54,13 @@ STORES = {
     },
     "OpenAI": lambda i, t, s: {"id": i, "score": s, "content": [{"type": "text", "text": t}]},
     "Weaviate": lambda i, t, s: {"uuid": i, "properties": {"text": t}, "metadata": {"score": s}},
-    "Milvus": lambda i, t, s: {"id": i, "score": s, "entity": {"chunk": 3, "text": t}},
+    "Weaviate by vector": lambda i, t, s: {
+        "uuid": i,
+        "properties": {"text": t},
+        "metadata": {"distance": s, "score": None},
+    },
+    "Weaviate's GraphQL": lambda i, t, s: {"text": t, "_additional": {"id": i, "score": str(s)}},
+    "Milvus": lambda i, t, s: {"id": i, "distance": s, "entity": {"chunk": 3, "text": t}},
     "LlamaIndex": lambda i, t, s: {"node": {"id_": i, "text": t}, "score": s},
     "a pair": lambda i, t, s: [{"id": "uuid", "text": t, "metadata": {"chunk_id": i}}, s],
 }

@@ -11,7 +11,8 @@ Getter = Callable[[str], object]
 # Around the document: LlamaIndex, LangChain's dumps, and Azure AI Search's SDKs.
 WRAPPERS = ("node", "kwargs", "document")
 # Around the user's own fields: Qdrant, Elasticsearch, Pinecone's records, Weaviate and Milvus.
-CONTAINERS = ("payload", "_source", "fields", "properties", "entity")
+# The last holds the id and the score in Weaviate's GraphQL.
+CONTAINERS = ("payload", "_source", "fields", "properties", "entity", "_additional")
 NESTING = frozenset((*WRAPPERS, *CONTAINERS))
 METADATA = ("metadata", "meta")
 TEXTS = (
@@ -23,7 +24,7 @@ OWN_ID = "chunk_id"
 IDS = ("id", "id_", "node_id", "document.id", "_id", "uuid", "x-amz-bedrock-kb-chunk-id")
 SCORES = (
     *("relevance_score", "@search.rerankerScore", "@search.reranker_score"),
-    *("score", "_score", "@search.score", "document.score", "similarity"),
+    *("score", "_score", "@search.score", "document.score", "similarity", "distance"),
 )
 
 
@@ -113,7 +114,8 @@ def _text(layers: list[Getter]) -> str | None:
 def _ids(layers: list[Getter]) -> Iterator[object]:
     for get in layers:
         if (found := get(OWN_ID)) is not None:
-            yield as_id(found)
+            # Under `fields`, Elasticsearch puts every value in a list.
+            yield as_id(found[0] if isinstance(found, list) and len(found) == 1 else found)
     for get in layers:
         # In LangChain's dumps, the outer `id` is a list that names the class.
         if (found := first_of(get, IDS)) is not None and not isinstance(found, list):
