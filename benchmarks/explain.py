@@ -20,7 +20,8 @@ from pathlib import Path
 
 import msgspec
 
-from benchmarks.causes import EXPECTED, incident
+from benchmarks.causes import EXPECTED
+from benchmarks.incidents import incident
 from tests.servers.kafka import Kafka
 from tests.servers.monitor import RAGMETER
 

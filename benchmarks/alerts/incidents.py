@@ -1,6 +1,5 @@
 """The events of make_incident.py and answered.jsonl, kept on disk once made."""
 
-import argparse
 import json
 import pickle
 import re
@@ -8,9 +7,8 @@ import tempfile
 import zlib
 from functools import cache, wraps
 from pathlib import Path
-from types import SimpleNamespace
 
-from benchmarks.events import make_incident
+from benchmarks import incidents
 from tests.corpora import shared
 
 CACHE = Path(tempfile.gettempdir(), "ragmeter-alert-benchmark")
@@ -36,27 +34,10 @@ def stored(make):
     return load
 
 
-@cache
-def tool():
-    """The generator, remembering what it would work out again for every event."""
-    module = make_incident
-    module.load = cache(module.load)
-    module.TOKEN = SimpleNamespace(findall=cache(module.TOKEN.findall))
-    module.SENTENCE = SimpleNamespace(split=cache(module.SENTENCE.split))
-    rank, rankings = module.rank, {}
-    module.rank = lambda passages, tasks: (
-        rankings.get(id(tasks)) or rankings.setdefault(id(tasks), rank(passages, tasks))
-    )
-    return module
-
-
 @stored
 def incident(corpus, change, world, seed, count):
-    choices = {"k": 5, "pipeline": "p", "references": False, "data": shared("data")}
-    arguments = argparse.Namespace(
-        corpus=corpus, change=change, world=world, seed=seed, count=count, **choices
-    )
-    return list(tool().events(arguments))
+    events, _ = incidents.incident(corpus, change, world, seed, count)
+    return events
 
 
 @cache
