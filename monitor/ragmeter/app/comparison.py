@@ -1,6 +1,5 @@
 """The work of `ragmeter compare`, and the output that it shares with `explain`."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -12,9 +11,9 @@ from ragmeter.analysis.compare import Finding, compare, suite_for
 from ragmeter.analysis.report import Comparison
 from ragmeter.analysis.sample import MAX_PIPELINES, Sample
 from ragmeter.app.commands.reading import EventFile
-from ragmeter.app.published import say
 from ragmeter.app.terminal.report import render
-from ragmeter.app.terminal.text import console
+from ragmeter.app.terminal.scorers import say_cost, scoring_faults
+from ragmeter.app.terminal.text import console, say
 from ragmeter.settings import Settings
 
 STANDARD_OUTPUT = Path("-")
@@ -42,19 +41,16 @@ def compare_files(
     judged = sum(sample.complete() for sample in samples)
     findings = compare(*samples)
     show(findings, output_format, html)
-    source.say_cost(suite, judged)
+    say_cost(suite, judged)
     faults = [f"{refused:,} rows were refused"] if refused else []
-    if bad_rows := suite.cheap.golden_set.refused:
-        faults.append(f"{bad_rows:,} rows of the golden set were refused")
     if left_out := sum(sample.past_the_cap for sample in samples):
         faults.append(
             f"{left_out:,} events of pipelines past the first {MAX_PIPELINES} were left out"
         )
-    for name, count in sum((sample.failures for sample in samples), Counter[str]()).items():
-        faults.append(f"the {name} failed on {count:,} scores")
+    faults += scoring_faults(suite, samples[0].failures + samples[1].failures)
     faults += _failed_gates(findings) if fail_if_worse else ()
     for fault in faults:
-        source.say(fault, "red")
+        say(fault, "red")
     return 1 if faults else 0
 
 

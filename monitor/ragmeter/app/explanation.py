@@ -7,8 +7,7 @@ import click
 
 from ragmeter.analysis.compare import Finding, finding_on
 from ragmeter.analysis.onset import Onset, onset_of
-from ragmeter.app.published import say
-from ragmeter.app.terminal.text import plain
+from ragmeter.app.terminal.text import plain, say
 from ragmeter.app.topic_samples import Effort, TopicSamples
 from ragmeter.settings import Settings
 from ragmeter.sources.kafka.diagnosis import reach

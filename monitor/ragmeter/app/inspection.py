@@ -13,9 +13,10 @@ import msgspec
 from ragmeter.analysis.excerpt import MAX_QUESTION
 from ragmeter.analysis.worst import Worst
 from ragmeter.app.commands.reading import EventFile
-from ragmeter.app.published import published, say
+from ragmeter.app.published import published
 from ragmeter.app.terminal.retrieval import describe
-from ragmeter.app.terminal.text import console
+from ragmeter.app.terminal.scorers import say_cost
+from ragmeter.app.terminal.text import console, say
 from ragmeter.decode.partition import StreamReader
 from ragmeter.metrics import registry
 from ragmeter.metrics.suite import Suite
@@ -79,7 +80,7 @@ class Inspection:
         source = EventFile(file, self._settings.events)
         self._worst.add(suite.results(self._chosen(source.events(), by_time=True)))
         self._refused = source.refused
-        source.say_cost(suite, self._worst.ranked)
+        say_cost(suite, self._worst.ranked)
 
     def read_topic(self) -> None:
         if self._sampled_by and not self._settings.kafka.results_topic:

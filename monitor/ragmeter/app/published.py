@@ -5,7 +5,7 @@ from contextlib import aclosing, suppress
 
 import msgspec
 
-from ragmeter.app.terminal.text import console, plain
+from ragmeter.app.terminal.text import say
 from ragmeter.model.record import Record
 from ragmeter.model.result import Result
 from ragmeter.sources.kafka.diagnosis import UnusableError
@@ -31,7 +31,3 @@ async def published(results: Recent, kind: str) -> AsyncIterator[tuple[Record, R
                     return
     except UnusableError as error:
         say(f"without the published verdicts: {error}")
-
-
-def say(text: str) -> None:
-    console(stderr=True).print(plain(text), soft_wrap=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ragmeter.analysis.compare import suite_for
 from ragmeter.analysis.sample import MAX_PIPELINES, Row, Sample
-from ragmeter.app.published import published, say
+from ragmeter.app.published import published
+from ragmeter.app.terminal.text import say
 from ragmeter.decode.partition import StreamReader
 from ragmeter.metrics.judged import JudgedScorer
 from ragmeter.model.event import Event, Position

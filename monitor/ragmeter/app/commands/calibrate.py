@@ -10,7 +10,8 @@ from rich.table import Column, Table
 from ragmeter.analysis.agreement import Agreement, Prediction
 from ragmeter.app.checks.reranker import absent_model
 from ragmeter.app.commands.reading import EventFile
-from ragmeter.app.terminal.text import console, table
+from ragmeter.app.terminal.scorers import say_cost
+from ragmeter.app.terminal.text import console, say, table
 from ragmeter.metrics import registry
 from ragmeter.metrics.suite import MONITORING, Suite
 from ragmeter.model.event import Event
@@ -40,15 +41,15 @@ def calibrate(settings: Settings, file: BinaryIO) -> int:
     if calibration.agreements:
         console(stderr=False).print(calibration.table())
     for note in calibration.notes():
-        source.say(note)
+        say(note)
     if advice := absent_model(settings):
-        source.say(f"the reranker is off: {advice}")
-    source.say(f"{counts[True]:,} events compared, {source.refused:,} refused")
+        say(f"the reranker is off: {advice}")
+    say(f"{counts[True]:,} events compared, {source.refused:,} refused")
     if counts[False] or not counts[True]:
-        source.say(f"{counts[False]:,} left out: an event needs {NEEDS}")
-    source.say_cost(suite, counts[True])
+        say(f"{counts[False]:,} left out: an event needs {NEEDS}")
+    say_cost(suite, counts[True])
     for cause, count in calibration.failures.items():
-        source.say(f"{count:,} scores are missing: {cause}", "red")
+        say(f"{count:,} scores are missing: {cause}", "red")
     return 1 if source.refused or calibration.failures or not calibration.agreements else 0
 
 

@@ -13,7 +13,7 @@ from ragmeter.app.demo.broker import EmbeddedBroker
 from ragmeter.app.demo.ending import Ending
 from ragmeter.app.demo.traffic import LABELLED, UNLABELLED, send_traffic
 from ragmeter.app.monitor import Monitor
-from ragmeter.app.terminal.text import console, plain
+from ragmeter.app.terminal.text import console, say
 from ragmeter.app.terminal.trends import Trends
 from ragmeter.settings import Settings
 from ragmeter.settings.kafka import KafkaSettings
@@ -24,9 +24,9 @@ LINES_EVERY = 2
 
 
 def demo(settings: Settings, duration: float) -> None:
-    console(stderr=True).print("Starting an embedded Kafka broker and the monitor ...")
+    say("Starting an embedded Kafka broker and the monitor ...")
     if advice := absent_model(settings):
-        console(stderr=True).print(plain(f"The reranker is off: {advice}"), soft_wrap=True)
+        say(f"The reranker is off: {advice}")
     broker = EmbeddedBroker()
     # Whatever the settings say, made-up events never go to a real cluster.
     kafka = KafkaSettings(bootstrap_servers=broker.address)

@@ -1,7 +1,6 @@
 """`ragmeter score`."""
 
 import os
-from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
@@ -12,9 +11,9 @@ import msgspec
 from ragmeter.app.commands.gate import Gate
 from ragmeter.app.commands.reading import EventFile
 from ragmeter.app.terminal.caveats import Caveats
+from ragmeter.app.terminal.scorers import say_cost, scoring_faults
 from ragmeter.app.terminal.summary import Summary
-from ragmeter.app.terminal.text import console
-from ragmeter.metrics import registry
+from ragmeter.app.terminal.text import console, say
 from ragmeter.metrics.suite import Suite
 from ragmeter.settings import Settings
 
@@ -41,20 +40,14 @@ def score(
     for part in summary.render():
         tables.print(part)
     scored = summary.events - summary.unscorable
-    source.say(f"{scored:,} scored, {summary.unscorable:,} unscorable, {source.refused:,} refused")
+    say(f"{scored:,} scored, {summary.unscorable:,} unscorable, {source.refused:,} refused")
     for caveat in caveats.sentences(source.first_row):
-        source.say(caveat, "yellow")
-    source.say_cost(suite, summary.events)
+        say(caveat, "yellow")
+    say_cost(suite, summary.events)
     faults = list(gate.shortfalls(summary))
     if not scored:
         faults.append("no event could be scored" if summary.events else "the file has no events")
-    failures = Counter[str | None]()
-    for (name, reason), count in summary.skips.items():
-        if (metric := registry.metrics()[name]).is_failure(reason):
-            failures[metric.sampled_by] += count
-    faults += [f"the {scorer} failed on {count:,} scores" for scorer, count in failures.items()]
-    if refused := suite.cheap.golden_set.refused:
-        faults.append(f"{refused:,} rows of the golden set were refused")
+    faults += scoring_faults(suite, summary.failures())
     for fault in faults:
-        source.say(fault, "red")
+        say(fault, "red")
     return 1 if faults or source.refused else 0

@@ -67,6 +67,14 @@ class Summary:
         for skip in result.skipped.items():
             self.skips[skip] += 1
 
+    def failures(self) -> Counter[str]:
+        """The scores that each sampled scorer failed to give."""
+        failures = Counter[str]()
+        for (name, reason), count in self.skips.items():
+            if (metric := registry.metrics()[name]).is_failure(reason):
+                failures[metric.sampled_by or name] += count
+        return failures
+
     def render(self) -> Iterator[RenderableType]:
         for pipeline, tallies in sorted(self.pipelines.items()):
             if tallies:

@@ -26,6 +26,11 @@ def console(stderr: bool) -> Console:
     return output
 
 
+def say(text: str, style: str | None = None) -> None:
+    """One line on standard error. It may hold users' text."""
+    console(stderr=True).print(plain(text), style=style, soft_wrap=True)
+
+
 def table(*columns: Column) -> Table:
     """Narrow enough for the longest metric name and its figures to fit 80 columns."""
     return Table(*columns, box=None, padding=(0, 1, 0, 0), pad_edge=False)
