@@ -1,22 +1,18 @@
-"""The work of `ragmeter compare`, and the output that it shares with `explain`."""
+"""The work of `ragmeter compare`."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 import click
-import msgspec
 
 from ragmeter.analysis.compare import Finding, compare, suite_for
-from ragmeter.analysis.report import Comparison
 from ragmeter.analysis.sample import MAX_PIPELINES, Sample
 from ragmeter.app.commands.reading import EventFile
-from ragmeter.app.terminal.report import render
+from ragmeter.app.output import show
 from ragmeter.app.terminal.scorers import say_cost, scoring_faults
-from ragmeter.app.terminal.text import console, say
+from ragmeter.app.terminal.text import say
 from ragmeter.settings import Settings
-
-STANDARD_OUTPUT = Path("-")
 
 
 def compare_files(
@@ -60,20 +56,3 @@ def _failed_gates(findings: Sequence[Finding]) -> Iterator[str]:
             yield f"--fail-if-worse: {pipeline} got worse"
         elif report.events_before and not report.metrics:
             yield f"--fail-if-worse: {pipeline} has no metric on both sides"
-
-
-def show(findings: Sequence[Finding], output_format: str, html: Path | None) -> None:
-    if html:
-        from ragmeter.app.page import page_of  # its libraries are needed for nothing else
-
-        page = page_of(findings).encode()
-        with click.open_file(html, "wb") as file:
-            file.write(page)
-    if html == STANDARD_OUTPUT:
-        return
-    if output_format == "json":
-        click.echo(msgspec.json.encode(Comparison({name: each for name, each, _ in findings})))
-    else:
-        output = console(stderr=False)
-        for pipeline, report, _ in findings:
-            output.print(render(pipeline, report))

@@ -37,8 +37,8 @@ def explain(
     """Find when recent retrievals changed, and say what broke."""
     import asyncio
 
-    from ragmeter.app.comparison import show
     from ragmeter.app.explanation import explain_topic
+    from ragmeter.app.output import show
 
     until = until or time.time()
     since = (at or until) - DEFAULT_SECONDS if since is None else since
