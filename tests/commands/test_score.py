@@ -68,6 +68,7 @@ def test_a_wrong_call_exits_with_2_and_destroys_nothing(tmp_path):
     file = tmp_path / "events.jsonl"
     file.write_text(text := json.dumps(event("a")))
     assert ragmeter("score", file, "--output", file).returncode == 2
+    assert ragmeter("score", file, "--output", tmp_path / "absent" / "results").returncode == 2
     assert ragmeter("score", tmp_path / "absent").returncode == 2
     done = ragmeter("run", "--set", "kafka.topik=a")
     assert (done.returncode, "kafka.topik" in done.stderr) == (2, True)

@@ -1,4 +1,4 @@
-"""Options that `inspect`, `compare` and `explain` share. Their imports wait until they are used."""
+"""Options for choosing events and outputs. Their imports wait until they are used."""
 
 import os
 import time
@@ -47,11 +47,13 @@ def require_order(**times: float | None) -> None:
 
 def require_other_file(output: Path | None, option: str, *inputs: BinaryIO | Path | None) -> None:
     """Refuses an output that would overwrite an input, or that has no folder to go into."""
-    if output and not output.parent.is_dir():
+    if not output:
+        return
+    if not output.parent.is_dir():
         raise click.BadParameter("its folder does not exist", param_hint=option)
-    for each in filter(None, inputs if output and output.is_file() else ()):
-        if output and os.path.samefile(output, each if isinstance(each, Path) else each.fileno()):  # noqa: PTH121
-            raise click.BadParameter("it would overwrite an input", param_hint=option)
+    files = (each if isinstance(each, Path) else each.fileno() for each in inputs if each)
+    if output.is_file() and any(os.path.samefile(output, each) for each in files):  # noqa: PTH121
+        raise click.BadParameter("it would overwrite an input", param_hint=option)
 
 
 def since(default: str) -> Callable[[F], F]:

@@ -1,6 +1,5 @@
 """`ragmeter score`."""
 
-import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
@@ -8,6 +7,7 @@ from typing import BinaryIO
 import click
 import msgspec
 
+from ragmeter.app.commands.choices import require_other_file
 from ragmeter.app.commands.gate import Gate
 from ragmeter.app.commands.reading import EventFile
 from ragmeter.app.terminal.caveats import Caveats
@@ -22,12 +22,10 @@ def score(
     settings: Settings, file: BinaryIO, output: str | None, fail_under: tuple[str, ...]
 ) -> int:
     """Returns the exit status."""
+    if output and output != "-":
+        require_other_file(Path(output), "--output", file, settings.scoring.golden_set)
     gate, caveats = Gate(fail_under), Caveats()
     suite, source, summary = Suite(settings), EventFile(file, settings.events), Summary()
-    if output and Path(output).is_file():
-        inputs: list[int | Path] = [file.fileno(), *filter(None, [settings.scoring.golden_set])]
-        if any(os.path.samefile(output, each) for each in inputs):  # noqa: PTH121
-            raise click.BadParameter("it would overwrite an input", param_hint="--output")
     with click.open_file(output, "wb") if output else nullcontext() as sink:
         for event, result in suite.results(source.events(not (sink and sink.isatty()))):
             summary.add(result)
