@@ -12,8 +12,8 @@ from ragmeter.analysis.causes.segments import switched_labels
 from ragmeter.analysis.estimate import Estimate
 from ragmeter.analysis.report import Cause, Difference, Example, Interval, Report
 from ragmeter.analysis.sample import Sample
-from ragmeter.analysis.traffic import Traffic
-from ragmeter.analysis.verdict import Changes, Decision, decide
+from ragmeter.analysis.traffic import Changes, Traffic
+from ragmeter.analysis.verdict import Decision, decide
 from ragmeter.metrics.suite import Suite
 from ragmeter.model.metric import Metric, Use
 from ragmeter.settings import Settings
@@ -50,7 +50,7 @@ def finding_on(pipeline: str, before: Sample, after: Sample) -> Finding:
     # Published verdicts and later feedback are a sample of their own, which is the larger one.
     sources = dict.fromkeys(traffic.metrics, traffic) | dict.fromkeys(loose.metrics, loose)
     if traffic.rows_before and traffic.rows_after:
-        decision, causes = _explain(traffic, _changes(loose))
+        decision, causes = _explain(traffic, loose.changes)
     else:
         side = "after" if traffic.rows_before else "before"
         decision, causes = Decision("unclear", f"It has no events {side}."), []
@@ -71,21 +71,17 @@ def finding_on(pipeline: str, before: Sample, after: Sample) -> Finding:
     return Finding(pipeline, report, traffic)
 
 
-def _changes(traffic: Traffic) -> Changes:
-    return {metric: traffic.change(traffic.scores(metric)) for metric in traffic.metrics}
-
-
 def _explain(traffic: Traffic, published: Changes) -> tuple[Decision, list[Cause]]:
     floods, traffic = repeated_questions(traffic)
     mix, new_questions = question_mix(traffic)
-    changes = _changes(traffic) | ({} if floods else published)
+    changes = traffic.changes | ({} if floods else published)
     decision = decide(traffic, changes, new_questions)
     if floods:
         decision = decision._replace(
             reason=f"{decision.reason} That leaves out the repeated question."
         )
     segments, rest = segment_causes(traffic)
-    others = decide(rest, _changes(rest), new_questions).verdict if segments else decision.verdict
+    others = decide(rest, rest.changes, new_questions).verdict if segments else decision.verdict
     faults = segments + retrieval_causes(rest, others)
     harm = next((cause for cause in faults if cause.harmful), None)
     # Only references outweigh a fault: copies of a good chunk even raise the other scores.
@@ -98,8 +94,7 @@ def _explain(traffic: Traffic, published: Changes) -> tuple[Decision, list[Cause
 
 
 def _difference(traffic: Traffic, metric: Metric) -> Difference:
-    scores = traffic.scores(metric)
-    change, scored = traffic.change(scores), ~np.isnan(scores)
+    change, scored = traffic.changes[metric], ~np.isnan(traffic.scores(metric))
     overall, paired = _interval(change.overall), change.paired.clusters > 1
     return Difference(
         difference=overall.difference,

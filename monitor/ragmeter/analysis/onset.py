@@ -7,13 +7,12 @@ change is learned from the same batches in shuffled order.
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from ragmeter.analysis.estimate import Mask, Values
-from ragmeter.analysis.sample import Row
+from ragmeter.analysis.sample import Row, lead_of_first
 
 BATCH = 8
 MIN_BATCHES = 3  # on either side of a split
@@ -63,17 +62,13 @@ def onset_of(rows: Iterable[Row]) -> Onset | None:
 
 
 def _quality(rows: Sequence[Row], labels: Sequence[Values]) -> Iterator[Values]:
-    def lead_of_first(row: Row, metric: str) -> float | None:
-        score = row.excerpt.scores.get(metric)
-        return score.verdicts[0] - fmean(score.verdicts) if score and score.verdicts else None
-
     # The scores of a label that comes or goes would seem to vary more at one end.
     lasting = [label for label in labels if all(map(np.any, np.array_split(label, 4)))]
     for measure in {name for row in rows for name in row.shape}:
         yield _centred(row.shape.get(measure) for row in rows)
     for metric in {name for row in rows for name in row.excerpt.scores}:
         yield (scores := _centred(row.score(metric) for row in rows))
-        yield _centred(lead_of_first(row, metric) for row in rows)
+        yield _centred(row.measured(metric, lead_of_first) for row in rows)
         yield from (_centred(np.where(label, scores, np.nan)) for label in lasting)
 
 

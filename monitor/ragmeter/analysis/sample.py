@@ -3,7 +3,8 @@
 import hashlib
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
 from typing import Generic, TypeVar
 
 from cachetools import LRUCache
@@ -73,6 +74,16 @@ class Row(Struct, gc=False):
     def score(self, metric: str) -> float | None:
         score = self.excerpt.scores.get(metric)
         return score.value if score else None
+
+    def measured(self, metric: str, measure: Callable[[Sequence[float]], float]) -> float | None:
+        """A measure of the metric's verdicts, or None if there are none."""
+        score = self.excerpt.scores.get(metric)
+        return measure(score.verdicts) if score and score.verdicts else None
+
+
+def lead_of_first(verdicts: Sequence[float]) -> float:
+    """How much more relevant the first chunk is than the average one."""
+    return verdicts[0] - fmean(verdicts)
 
 
 class Reservoir(Generic[T]):

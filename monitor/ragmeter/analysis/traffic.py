@@ -40,6 +40,9 @@ class Change(NamedTuple):
         return max(self.overall.z, self.paired.z, key=abs)
 
 
+Changes = dict[Metric, Change]
+
+
 class Traffic:
     """Every array has an entry for each of `rows`."""
 
@@ -109,6 +112,11 @@ class Traffic:
         # Exact references come first, until the chunks are cut anew.
         recut = CONTAINMENT in both and self.recut
         return sorted(both, key=lambda m: (trust(m), not m.ranked, (m == CONTAINMENT) != recut))
+
+    @cached_property
+    def changes(self) -> Changes:
+        """Of each of `metrics`, in that order."""
+        return {metric: self.change(self.scores(metric)) for metric in self.metrics}
 
     @cached_property
     def recut(self) -> bool:

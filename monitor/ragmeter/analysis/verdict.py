@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ragmeter.analysis.estimate import Z_95, Estimate, z_among
 from ragmeter.analysis.report import Verdict
-from ragmeter.analysis.traffic import MIN_PAIRS, Change, Traffic, follows_answers, trust
+from ragmeter.analysis.traffic import MIN_PAIRS, Change, Changes, Traffic, follows_answers, trust
 from ragmeter.metrics.containment import CONTAINMENT
 from ragmeter.model.metric import Metric
 
@@ -18,8 +18,6 @@ MARGIN, LEAST_MARGIN = 0.05, 0.02
 # A difference below this part of the margin is not worth a verdict, however certain it is.
 LEAST_PART = 0.2
 MIN_CLUSTERS = 3
-
-Changes = dict[Metric, Change]
 
 
 class Decision(NamedTuple):

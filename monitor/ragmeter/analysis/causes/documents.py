@@ -37,8 +37,7 @@ def missing_documents(traffic: Traffic) -> list[Cause]:
     )
     asked = {row.question for row in hit}
     shown = examples(traffic, (row for row in traffic.rows_after if row.question in asked))
-    changes = (traffic.change(traffic.scores(metric)) for metric in traffic.metrics)
-    harmful = any(change.z <= -SUPPORTING for change in changes)
+    harmful = any(change.z <= -SUPPORTING for change in traffic.changes.values())
     return [Cause("missing_documents", summary, shown, harmful, chunks=chunks)]
 
 

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from ragmeter.analysis.causes.evidence import CLEAR, SUPPORTING, examples
 from ragmeter.analysis.report import Cause
-from ragmeter.analysis.sample import Row
+from ragmeter.analysis.sample import lead_of_first
 from ragmeter.analysis.traffic import Change, Traffic, follows_answers
 from ragmeter.analysis.verdict import STRICT_Z
 from ragmeter.model.metric import Metric
@@ -23,7 +23,7 @@ def ranking(traffic: Traffic) -> list[Cause]:
     same_chunks = len(shuffled) >= max(LEAST_PAIRS, len(changed) * 2 / 3)
     for metric in () if traffic.retriever_held and not same_chunks else _witnesses(traffic):
         first = _of_verdicts(traffic, metric, lambda verdicts: verdicts[0])
-        lead = _of_verdicts(traffic, metric, lambda verdicts: verdicts[0] - fmean(verdicts))
+        lead = _of_verdicts(traffic, metric, lead_of_first)
         if same_chunks and lead.paired.z <= -STRICT_Z:
             evidence = f"{len(shuffled):,} of {len(traffic.pairs):,} questions on both sides get"
             rows = [pair.after for pair in shuffled]
@@ -68,9 +68,8 @@ def _turnover(traffic: Traffic) -> str:
 
 def generator(traffic: Traffic) -> list[Cause]:
     """What depends on the answers fell, and nothing says that the chunks got worse."""
-    changes = {metric: traffic.change(traffic.scores(metric)) for metric in traffic.metrics}
-    others = [changes[m] for m in traffic.common_metrics if not follows_answers(m)]
-    for metric, change in changes.items():
+    others = [traffic.changes[m] for m in traffic.common_metrics if not follows_answers(m)]
+    for metric, change in traffic.changes.items():
         drop = -change.overall.value
         if not (follows_answers(metric) and change.z <= -CLEAR and drop >= LEAST_DROP):
             continue
@@ -98,8 +97,4 @@ def _witnesses(traffic: Traffic) -> list[Metric]:
 def _of_verdicts(
     traffic: Traffic, metric: Metric, measure: Callable[[Sequence[float]], float]
 ) -> Change:
-    def value(row: Row) -> float | None:
-        score = row.excerpt.scores.get(metric.name)
-        return measure(score.verdicts) if score and score.verdicts else None
-
-    return traffic.change(traffic.column(value))
+    return traffic.change(traffic.column(lambda row: row.measured(metric.name, measure)))
