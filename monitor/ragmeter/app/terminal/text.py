@@ -1,11 +1,9 @@
 """Drawing with characters, and keeping users' text from drawing anything."""
 
 import errno
-from collections.abc import Iterable
 
 from rich.console import Console
 from rich.table import Column, Table
-from rich.text import Text
 
 from ragmeter.metrics import registry
 from ragmeter.model.metric import GOOD
@@ -53,7 +51,3 @@ def band(metric: str, value: float) -> str:
     if value < known.floor:
         return "red"
     return "cyan" if known.pass_mark is None else "yellow" if value <= GOOD else "green"
-
-
-def sparkline(metric: str, values: Iterable[float]) -> Text:
-    return Text.assemble(*((block(value), band(metric, value)) for value in values))

@@ -7,7 +7,7 @@ from statistics import fmean
 from rich.table import Column, Table
 from rich.text import Text
 
-from ragmeter.app.terminal.text import band, plain, sparkline, table
+from ragmeter.app.terminal.text import band, block, plain, table
 from ragmeter.model.event import Refusal
 from ragmeter.model.observation import Observation, Sample
 from ragmeter.model.result import Result
@@ -106,8 +106,8 @@ class Trends(Sink):
 def _bar(metric: str, trend: Trend, scores: list[float]) -> Text:
     if not scores:
         return Text(" ")
-    bar = sparkline(metric, [fmean(scores)])
-    return Text(bar.plain, "red") if trend.fell and trend.is_low(scores) else bar
+    mean = fmean(scores)
+    return Text(block(mean), "red" if trend.fell and trend.is_low(scores) else band(metric, mean))
 
 
 def _mean(metric: str, scores: list[float]) -> Text:
