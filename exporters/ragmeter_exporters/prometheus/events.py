@@ -174,10 +174,10 @@ class EventSeries(Sink):
     ) -> None:
         scores = observation.result.scores
         # A new generator for one tenant is no fault of retrieval.
-        asked = any(pipeline[name].metric.side == "question" for name in scores)
+        has_question_side = any(pipeline[name].metric.side == "question" for name in scores)
         for name, score in scores.items():
             series = pipeline[name]
-            if not asked or series.metric.side in ("reference", "question"):
+            if not has_question_side or series.metric.side in ("reference", "question"):
                 times = counted.weights.of(series.metric)
                 for segment in counted.segments:
                     segment.distinct[name, series.method].add(score.value, times)

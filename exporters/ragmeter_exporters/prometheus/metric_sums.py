@@ -24,24 +24,25 @@ Sums = TypeVar("Sums", ScoreSums, JudgedSums)
 
 
 class Tally(Generic[Sums]):
-    """Keeps repeats apart, so that any other event is added only once."""
+    """The sums of all events are `full` + `repeats`, and the distinct ones `full` + `discounted`.
+
+    So an event that counts in full, as most do, is added only once.
+    """
 
     def __init__(self, kind: type[Sums]) -> None:
-        self.news: Sums = kind()
+        self.full: Sums = kind()
         self.repeats: Sums = kind()
         self.discounted: Sums = kind()
 
     def parts(self, times: float) -> tuple[tuple[Sums, float], ...]:
         """Where an event that counts `times` is added, and how many times there."""
-        return ((self.news, 1),) if times == 1 else ((self.repeats, 1), (self.discounted, times))
+        return ((self.full, 1),) if times == 1 else ((self.repeats, 1), (self.discounted, times))
 
-    def report(self, scrape: Scrape, family: str, without: str = "", **labels: str) -> None:
-        """Leaves out the terms that have the letter `without`."""
-        news = {
-            term: n for term, n in asdict(self.news).items() if not without or without not in term
-        }
+    def report(self, scrape: Scrape, family: str, guesses: bool, **labels: str) -> None:
+        """Without `guesses`, it leaves out the terms that hold the guess f."""
+        full = {term: n for term, n in asdict(self.full).items() if guesses or "f" not in term}
         for name, rest in (family, self.repeats), ("distinct_sums", self.discounted):
-            terms = {term: total + getattr(rest, term) for term, total in news.items()}
+            terms = {term: total + getattr(rest, term) for term, total in full.items()}
             scrape.add_each(name, terms, "term", **labels)
 
 
@@ -57,14 +58,14 @@ class CheapSums:
         for measure, tally in self._tallies.items():
             y = MEASURES[measure](score)
             if times == 1:
-                tally.news.add(y)
+                tally.full.add(y)
             else:
                 tally.repeats.add(y)
                 tally.discounted.add(y, times)
 
     def report(self, scrape: Scrape, **labels: str) -> None:
         for measure, tally in self._tallies.items():
-            tally.report(scrape, "score_sums", measure=measure, **labels)
+            tally.report(scrape, "score_sums", guesses=False, measure=measure, **labels)
 
 
 class SampledSums:
@@ -75,7 +76,7 @@ class SampledSums:
             n for n, other in metrics.items() if other.sampled_by != metric.sampled_by
         }
         self._tallies = {measure: Tally(JudgedSums) for measure in _measures(metric)}
-        # The reranker's sample is large, and its worth is that it does not lean on the others.
+        # The reranker gets no predictor: its sample is large, and it must check the other scores.
         guessed = [] if metric.sampled_by == "reranker" else self._tallies
         self._predictors = {measure: Predictor(FIRST_PREDICTOR) for measure in guessed}
 
@@ -101,6 +102,6 @@ class SampledSums:
                 sums.add_eligible(0, True, part)
 
     def report(self, scrape: Scrape, **labels: str) -> None:
-        without = "" if self._predictors else "f"
+        guesses = bool(self._predictors)
         for measure, tally in self._tallies.items():
-            tally.report(scrape, "judged_sums", without, measure=measure, **labels)
+            tally.report(scrape, "judged_sums", guesses, measure=measure, **labels)

@@ -12,7 +12,7 @@ from ragmeter.model.metric import Metric
 
 # For each pipeline, questions and sessions; for all together, event ids.
 REMEMBERED, REMEMBERED_IDS = 1000, 25_000
-# A question counts in full again after this many observations, so none is over 1 in 200 of them.
+# A question counts in full again after this many observations, or fewer if few questions are known.
 SPACING = 200
 # Real traffic has at least this many questions and sessions. Fewer are probes, even if they are
 # all that a monitor has seen since it started.
@@ -30,7 +30,7 @@ class Recent(OrderedDict[int, float]):
 
 
 class Repeats:
-    """Weighs the events of one pipeline, from 0 for a mere repeat to 1 for news.
+    """Weighs the events of one pipeline, from 0 for a mere repeat to 1 for a new question.
 
     Traffic of only a few questions or clients counts if it has `least_variety` of them.
     """
@@ -79,7 +79,7 @@ class Weights(NamedTuple):
         return self.labelled if metric.side == "reference" else self.overall
 
 
-NEWS, COPY = Weights(1, 1), Weights(0, 0)
+FULL, COPY = Weights(1, 1), Weights(0, 0)
 
 
 class PipelineRepeats:
@@ -88,7 +88,7 @@ class PipelineRepeats:
 
     def weigh(self, event: Event) -> Weights:
         if event.user_input is None and event.session_id is None:
-            return NEWS
+            return FULL
         labelled = self._labelled.weigh(event) if event.has_references else 1
         return Weights(self._overall.weigh(event), labelled)
 

@@ -85,11 +85,11 @@ def _clear(metric: Metric, estimate: Estimate) -> bool:
 
 def _moved(metric: Metric, change: Change, new_questions: bool) -> Estimate | None:
     overall, paired = change.overall, change.paired
-    # The same questions held, and differ from the whole by more than luck.
-    asked = paired.clusters >= MIN_PAIRS and abs((overall - paired).z) >= Z_95
+    # What users ask has moved the mean if it differs from the paired change by more than luck.
+    mix_moved = paired.clusters >= MIN_PAIRS and abs((overall - paired).z) >= Z_95
     if _clear(metric, paired):
         return overall if _clear(metric, overall) and overall.z * paired.z > 0 else paired
-    return overall if _clear(metric, overall) and not (asked or new_questions) else None
+    return overall if _clear(metric, overall) and not (mix_moved or new_questions) else None
 
 
 def _contradicted(metric: Metric, estimate: Estimate, changes: Changes) -> bool:

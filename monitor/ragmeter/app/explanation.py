@@ -15,11 +15,11 @@ from ragmeter.sources.kafka.diagnosis import reach
 OVERVIEW, CLOSER_LOOK, SIDE = Effort(2_000, 2.5), Effort(1_200, 1.5), Effort(4_000, 4.5)
 # An alert is usually young, so this last part of the time gets an overview of its own.
 NEWEST_PART = 1 / 6
-# Where those show nothing, a small or very young change gets another chance.
+# If those overviews show no change, these last parts of the time are also read.
 SECOND_PARTS = 1 / 2, 1 / 18
 MAX_CLOSER_LOOKS = 3
 PRECISE_SECONDS = 120
-# Each change costs readings of its own.
+# The most pipelines whose changes are explained, since each one needs further reading.
 MAX_CHANGES = 3
 PIPELINES_NAMED = 10
 

@@ -98,7 +98,8 @@ class Inspection:
             events, refusals = reader.read(delivery)
             self._refused += len(refusals)
             for batch in batches(self._chosen(events, by_time=False)):
-                self._worst.add((e, _with(result, verdicts)) for e, result in scoring.score(batch))
+                scored = scoring.score(batch)
+                self._worst.add((e, _with_verdicts(result, verdicts)) for e, result in scored)
         _say_if_partial(recent, "records")
 
     async def _verdicts(self, cluster: Cluster) -> Verdicts:
@@ -170,7 +171,7 @@ class Inspection:
             yield f"other pipelines: {', '.join(sorted(self._other_pipelines))}"
 
 
-def _with(result: Result, verdicts: Verdicts) -> Result:
+def _with_verdicts(result: Result, verdicts: Verdicts) -> Result:
     sampled = verdicts.get((result.source, result.event_id))
     return result.including(msgspec.json.decode(sampled, type=Result)) if sampled else result
 

@@ -28,14 +28,14 @@ litellm.suppress_debug_info = True
 # About litellm's own types. The second kind can quote a reply.
 warnings.filterwarnings("ignore", ".*`ReadOnly` qualifier|Pydantic serializer warnings")
 
-SPELLINGS = {"google": "gemini", "ollama": "ollama_chat"}
+PROVIDER_ALIASES = {"google": "gemini", "ollama": "ollama_chat"}
 
 
 def resolve(name: str, api_base: str | None) -> tuple[str, str]:
     """litellm's provider and the provider's own name for the model."""
     prefix, separator, rest = re.split("([:/]|$)", name, maxsplit=1)
     if separator == ":":
-        prefix = SPELLINGS.get(prefix, prefix)
+        prefix = PROVIDER_ALIASES.get(prefix, prefix)
     if rest and prefix in litellm.provider_list:
         return prefix, rest
     if api_base:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ragmeter.rules.options import DAY, INSTALL, METRIC, PIPELINE, Options
 from ragmeter.rules.segment_means import SEGMENT
 from ragmeter.rules.shape import SHAPE
-from ragmeter.rules.traffic import MIN_EVENTS, RECENT
+from ragmeter.rules.traffic import MIN_EVENTS, MINUTES
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ def quality_alerts(o: Options) -> list[Alert]:
             summary="More retrievals come back empty in pipeline {pipeline}.",
             description=(
                 "In pipeline {pipeline}, the share of empty retrievals rose from {usual:percent} "
-                f"to {{value:percent}}, on {{read:count}} events in {RECENT}m. " + explain
+                f"to {{value:percent}}, on {{read:count}} events in {MINUTES}m. " + explain
             ),
             figures={"usual": Figure("ragmeter:empty_share:usual"), "read": events("timely")},
             dashboard="ragmeter-quality",
@@ -165,7 +165,7 @@ def silence_alerts(o: Options) -> list[Alert]:
             summary="Pipeline {pipeline} has stopped sending events.",
             description=(
                 "Events from pipeline {pipeline} fell from the {value:count} in "
-                f"{RECENT}m that are usual at this hour to none, so its retrieval is not watched."
+                f"{MINUTES}m that are usual at this hour to none, so its retrieval is not watched."
             ),
             hold_minutes=15,
         ),
@@ -176,7 +176,7 @@ def silence_alerts(o: Options) -> list[Alert]:
             summary="Most events from pipeline {pipeline} cannot be scored.",
             description=(
                 "In pipeline {pipeline}, {value:percent} of {read:count} events in "
-                f"{RECENT}m lacked the fields for any metric. `ragmeter check` says which."
+                f"{MINUTES}m lacked the fields for any metric. `ragmeter check` says which."
             ),
             figures={"read": events("read")},
         ),
@@ -190,7 +190,7 @@ def silence_alerts(o: Options) -> list[Alert]:
             summary="{metric} no longer covers the events of pipeline {pipeline}.",
             description=(
                 "In pipeline {pipeline}, the share of events that {metric} applies to fell from "
-                f"{{usual:percent}} to {{value:percent}}, on {{read:count}} events in {RECENT}m. "
+                f"{{usual:percent}} to {{value:percent}}, on {{read:count}} events in {MINUTES}m. "
                 "`ragmeter check` says which fields are missing."
             ),
             figures={
@@ -206,7 +206,7 @@ def silence_alerts(o: Options) -> list[Alert]:
             summary="Most events from pipeline {pipeline} arrive too late to count.",
             description=(
                 "In pipeline {pipeline}, {value:percent} of {read:count} events in "
-                f"{RECENT}m were older than kafka.max_event_age, so quality alerts ignore them."
+                f"{MINUTES}m were older than kafka.max_event_age, so quality alerts ignore them."
             ),
             figures={"read": events("read")},
             hold_minutes=15,
@@ -217,7 +217,7 @@ def silence_alerts(o: Options) -> list[Alert]:
             expr=f"({count('invalid', INSTALL)} >= 5) / {count('read', INSTALL)} > 0.05",
             summary="Records on the topic are being refused.",
             description=(
-                f"{{value:percent}} of {{read:count}} records in {RECENT}m were not valid "
+                f"{{value:percent}} of {{read:count}} records in {MINUTES}m were not valid "
                 "events. `ragmeter check` says why."
             ),
             figures={"read": events("read")},
@@ -234,7 +234,7 @@ def silence_alerts(o: Options) -> list[Alert]:
             summary="The judge is failing.",
             description=(
                 "The judge gave verdicts on {value:count} of the {sampled:count} events sampled "
-                f"in {RECENT}m. `ragmeter check` tries it and shows the error."
+                f"in {MINUTES}m. `ragmeter check` tries it and shows the error."
             ),
             figures={"sampled": events("sampled")},
             hold_minutes=10,

@@ -2,7 +2,8 @@
 
 from ragmeter.rules.options import DAY, METRIC, PIPELINE, WEEK, Options, Rule, labelled, record
 
-RECENT = 15
+# The span of every "recent" count.
+MINUTES = 15
 # A share of fewer events than this is no evidence.
 MIN_EVENTS = 20
 
@@ -19,7 +20,7 @@ def backlog(o: Options) -> str:
 def counts(o: Options) -> list[Rule]:
     def increase(name: str, *matchers: str) -> str:
         counter = o.series(f"ragmeter_{name}_total", *matchers)
-        return f"sum by ({PIPELINE}) (increase({counter}[{o.time(RECENT)}]))"
+        return f"sum by ({PIPELINE}) (increase({counter}[{o.time(MINUTES)}]))"
 
     read, timely = recent(o, "read"), recent(o, "timely")
     kinds = {
@@ -31,7 +32,7 @@ def counts(o: Options) -> list[Rule]:
         "judged": increase("judge_events", 'outcome="judged"'),
         "failed": increase("judge_events", 'outcome="failed"'),
     }
-    silence = RECENT + 5
+    silence = MINUTES + 5
     return [
         record(
             "ragmeter:events:recent",
@@ -81,7 +82,7 @@ def empty_retrievals(o: Options) -> list[Rule]:
 
     def week(kind: str) -> str:
         healthy = o.series("ragmeter:events:healthy", kind=kind)
-        return f"sum_over_time({healthy}[{o.time(WEEK)}] offset {o.time(RECENT)})"
+        return f"sum_over_time({healthy}[{o.time(WEEK)}] offset {o.time(MINUTES)})"
 
     return [
         record(
@@ -120,7 +121,7 @@ def metric_shares(o: Options) -> list[Rule]:
     )
     cheap, judged = (
         f"increase({o.series(f'ragmeter_{kind}_sums_total', measure='score', term=term)}"
-        f"[{o.time(RECENT)}])"
+        f"[{o.time(MINUTES)}])"
         for kind, term in [("score", "n"), ("judged", "eligible")]
     )
     timely = recent(o, "timely")
@@ -158,7 +159,7 @@ def metric_shares(o: Options) -> list[Rule]:
             # One sample for each span, which keeps the week quick to read.
             f"""
             ({share} unless {fallen})
-            unless present_over_time({healthy}[{o.time(RECENT - 0.5)}])
+            unless present_over_time({healthy}[{o.time(MINUTES - 0.5)}])
             """,
         ),
     ]

@@ -13,8 +13,8 @@ from ragmeter.analysis.report import Cause
 from ragmeter.analysis.sample import Row
 from ragmeter.analysis.traffic import MOSTLY, Pair, Traffic
 
-# A chunk is established if it was retrieved so often that it would stay away by luck this rarely.
-LUCK = 0.002
+# A chunk is established if it was retrieved so often that its absence has at most this chance.
+ABSENCE_CHANCE = 0.002
 # One that is still retrieved has faded if its rate fell to this part.
 FADED = 1 / 3
 LEAST_SHARE = 0.02
@@ -57,7 +57,7 @@ def _gone_from_traffic(traffic: Traffic, before: Counter[int], after: Counter[in
     if not before or not after:
         return set()
     ratio = after.total() / before.total()
-    often = math.log(1 / LUCK) / math.log1p(ratio)
+    often = math.log(1 / ABSENCE_CHANCE) / math.log1p(ratio)
     established = {key: uses for key, uses in before.items() if uses >= often}
     gone = {key for key in established if key not in after}
     faded = [key for key, uses in established.items() if 0 < after[key] < FADED * ratio * uses]
@@ -72,9 +72,9 @@ def _gone_from_traffic(traffic: Traffic, before: Counter[int], after: Counter[in
 
 def _gone_from_pairs(traffic: Traffic, present: set[int]) -> set[int]:
     """Needs no chunk to be frequent, and so also serves a golden set or a large index."""
-    telling = [pair for pair in traffic.changed_pairs if _lost_a_higher_chunk(pair)]
-    losses = [pair for pair in telling if _closed_ranks(pair, present)]
-    if len(losses) < max(LEAST_PAIRS, len(telling) * 2 / 3):
+    gaps = [pair for pair in traffic.changed_pairs if _lost_a_higher_chunk(pair)]
+    losses = [pair for pair in gaps if _closed_ranks(pair, present)]
+    if len(losses) < max(LEAST_PAIRS, len(gaps) * 2 / 3):
         return set()
     return {key for pair in traffic.changed_pairs for key in pair.before.chunks} - present
 

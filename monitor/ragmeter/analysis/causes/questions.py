@@ -73,14 +73,14 @@ def question_mix(traffic: Traffic) -> tuple[list[Cause], bool]:
     lower, scores = _scores_of(traffic, group)
     if among_worded.z < GROUP_Z or share.overall.value < (LEAST_GROWTH if lower else LARGE_GROWTH):
         return [], False
-    telling = _telling_words(traffic, words)
+    rising = _rising_words(traffic, words)
     summary = (
-        f"Questions with words such as {', '.join(map(quoted, telling))} grew from "
+        f"Questions with words such as {', '.join(map(quoted, rising))} grew from "
         f"{share.before:.0%} to {share.after:.0%} of the events{scores}."
     )
-    typical = np.array([not each.isdisjoint(telling) for each in words])
+    typical = np.array([not each.isdisjoint(rising) for each in words])
     shown = examples(traffic, traffic.select(group & typical & traffic.after))
-    return [Cause("question_mix", summary, shown, words=telling)], _accounts(traffic, group)
+    return [Cause("question_mix", summary, shown, words=rising)], _accounts(traffic, group)
 
 
 def _accounts(traffic: Traffic, group: Mask) -> bool:
@@ -121,7 +121,7 @@ def _lateness(traffic: Traffic, words: list[set[str]]) -> Values:
     return lateness
 
 
-def _telling_words(traffic: Traffic, words: list[set[str]]) -> list[str]:
+def _rising_words(traffic: Traffic, words: list[set[str]]) -> list[str]:
     before, after = _counts(traffic, words, traffic.before), _counts(traffic, words, traffic.after)
     ratio = after.total() / before.total()
 

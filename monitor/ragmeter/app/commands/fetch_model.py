@@ -20,7 +20,7 @@ def fetch_model(output: Path | None, **options: Any) -> None:
     from ragmeter.reranker.fetch import fetch
     from ragmeter.reranker.folder import ModelError
 
-    # A metric that is listed must be able to run, and this is how it comes to.
+    # Settings that list the reranker's metric would be refused while its model is missing.
     options["assignments"] += ("scoring.metrics=null",)
     if (model := load_settings(**options).reranker.model) is None:
         raise click.UsageError("reranker.model is null, so there is nothing to fetch")

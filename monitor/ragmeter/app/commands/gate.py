@@ -36,7 +36,8 @@ class Gate:
         due = [m.name for m in self._metrics if m.name in result.skipped and _labelled(event, m)]
         scored = any(m.name in result.scores for m in self._metrics)
         for name in self._named:
-            if name in due if name else due and not scored:
+            unscored = name in due if name else bool(due) and not scored
+            if unscored:
                 known = (event.pipeline, name) in self._unscored
                 fits = known or len(self._unscored) < MAX_PIPELINES
                 self._unscored[event.pipeline if fits else OTHER, name] += 1

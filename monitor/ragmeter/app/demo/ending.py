@@ -1,4 +1,4 @@
-"""The demo's last word: what `ragmeter explain` makes of its drop."""
+"""The end of the demo: what `ragmeter explain` would say about its drop."""
 
 from collections.abc import Sequence
 
