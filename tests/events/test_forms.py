@@ -134,6 +134,15 @@ def test_the_mapping():
     assert read(JSON, mapping=MAPPING).reason == "no_retrieval"
 
 
+def test_a_pipeline_taken_from_a_label_leaves_the_labels():
+    labels = {"app": "faq", "tenant": "t"}
+    sent = json.dumps(PLAIN | {"labels": labels}).encode()
+    found = read(sent, mapping={"pipeline": "labels.app"})
+    assert (found.pipeline, found.labels) == ("faq", labels)
+    assert read(sent, mapping={"pipeline": "labels.app", "labels": None}).labels is None
+    assert read(sent, mapping={"reference": "labels.app"}).labels is None
+
+
 def test_a_path_that_fails_is_named_without_the_value():
     refusal = read(b'{"a": "private"}', mapping={"response": "join('', a)"})
     assert refusal.message == "events.mapping.response met a value of the wrong type"

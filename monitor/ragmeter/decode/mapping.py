@@ -9,6 +9,9 @@ from ragmeter.decode.forms import Row
 from ragmeter.decode.names import field_of
 from ragmeter.model.event import InvalidEventError
 
+# These may be read from a label, which then stays a label too.
+NAMING_FIELDS = frozenset({"event_id", "pipeline", "session_id"})
+
 
 class FieldMapping:
     def __init__(self, paths: Mapping[str, str | None], setting: str = "events.mapping") -> None:
@@ -17,15 +20,19 @@ class FieldMapping:
         self._paths = {field: jmespath.compile(path) for field, path in paths.items() if path}
         self.keys = frozenset(key for path in self._paths.values() for key in _keys(path.parsed))
         """The keys that the paths read."""
+        readers = {field for field, path in self._paths.items() if "labels" in _keys(path.parsed)}
+        self._keeps_labels = bool(readers) and readers <= NAMING_FIELDS and "labels" not in paths
 
     def apply(self, record: object) -> object:
-        """A field that is not mapped keeps its usual names."""
+        """A field that is not mapped keeps its usual names, unless a path reads that key."""
         if not isinstance(record, dict | Mapping):
             return record
         fields: dict[str, Any] = Row() if isinstance(record, Row) else {}
         for key, value in record.items():
             if key not in self.keys and field_of(key) not in self._mapped:
                 fields[key] = value
+        if self._keeps_labels and isinstance(labels := record.get("labels"), dict):
+            fields["labels"] = labels
         for field, path in self._paths.items():
             try:
                 fields[field] = path.search(record)
