@@ -6,8 +6,9 @@ from typing import Annotated, Any, TypedDict
 import msgspec
 from msgspec import Meta
 
-# Text takes up to four times its UTF-8 in memory, and a JSON value about 100 bytes. These keep a
-# replica within 1 GiB, beside the judge, the reranker and the open traces.
+# In memory, text takes up to four times its UTF-8, Protobuf up to thirty times its size, and a JSON
+# value about 100 bytes. These keep a replica within 1 GiB, beside the judge, the reranker and the
+# open traces.
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_BATCH_BYTES = 2 * MAX_RECORD_BYTES
 # A file can hold its whole table in one JSON object.

@@ -16,7 +16,6 @@ KNOWN = "docs/traces.md lists the conventions that are read"
 JSON_KEYS = frozenset({"resourceSpans", "batches", "resourceLogs", "resourceMetrics"})
 JSON_START = re.compile(rb'\s*\{\s*"resourceSpans"')
 MAX_SPANS = 100_000
-MAX_PROTOBUF_BYTES = 16 * 2**20  # empty messages take thirty times their size in memory
 MAX_NAME = 100
 ENTRY_KINDS = (2, 5, "SPAN_KIND_SERVER", "SPAN_KIND_CONSUMER")
 FAILED = (2, "STATUS_CODE_ERROR")
@@ -55,10 +54,6 @@ def from_protobuf(data: bytes) -> list[Span] | None:
     """None if the data is not OTLP."""
     if not data.startswith(b"\n"):  # the tag of resource_spans
         return None
-    if len(data) > MAX_PROTOBUF_BYTES:
-        if re.match(rb"\s*[{\[]", data):
-            return None
-        raise InvalidEventError("too_large", f"Protobuf over {MAX_PROTOBUF_BYTES >> 20} MiB")
     from ragmeter.decode.traces import otlp_protobuf as proto
 
     encoding = Encoding(proto.spans, proto.events, lambda attributes: attributes, proto.value)
