@@ -216,3 +216,14 @@ def test_later_feedback_is_a_metric_and_shows_what_was_disliked():
     assert (report.events_after, report.verdict, kinds(report)) == (600, "same", ["generator"])
     bad = {each["event_id"] for each in after if each.get("feedback") is False}
     assert len({each.after.event_id for each in report.disliked} & bad) == 10
+
+
+def test_a_little_later_feedback_does_not_hide_the_feedback_on_events():
+    def rated(seed, every):
+        first, *rest = traffic(seed=seed, size=601)
+        later = {"event_id": first["event_id"], "feedback": True}
+        return [first, later, *(e | {"feedback": n % every > 0} for n, e in enumerate(rest))]
+
+    feedback = compared(rated(0, every=10), rated(1, every=2)).metrics["user_feedback"]
+    assert (feedback.events_before, feedback.events_after) == (601, 601)
+    assert (feedback.before, feedback.after) == pytest.approx((0.9, 0.5), abs=0.01)

@@ -47,10 +47,11 @@ def compare(before: Sample, after: Sample) -> list[Finding]:
 def finding_on(pipeline: str, before: Sample, after: Sample) -> Finding:
     traffic = Traffic(before.rows(pipeline), after.rows(pipeline))
     loose = Traffic(before.loose[pipeline], after.loose[pipeline])
-    # Published verdicts and later feedback are a sample of their own, which is the larger one.
-    sources = dict.fromkeys(traffic.metrics, traffic) | dict.fromkeys(loose.metrics, loose)
+    # Published verdicts and later feedback are a sample of their own. The larger sample is used.
+    apart = {m: c for m, c in loose.changes.items() if loose.count(m) >= traffic.count(m)}
+    sources = dict.fromkeys(traffic.metrics, traffic) | dict.fromkeys(apart, loose)
     if traffic.rows_before and traffic.rows_after:
-        decision, causes = _explain(traffic, loose.changes)
+        decision, causes = _explain(traffic, apart)
     else:
         side = "after" if traffic.rows_before else "before"
         decision, causes = Decision("unclear", f"It has no events {side}."), []

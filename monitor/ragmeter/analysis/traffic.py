@@ -79,6 +79,10 @@ class Traffic:
             self._scores[metric.name] = self.column(lambda row: row.score(metric.name))
         return self._scores[metric.name]
 
+    def count(self, metric: Metric) -> int:
+        """How many events have a score for it."""
+        return int(np.count_nonzero(~np.isnan(self.scores(metric))))
+
     def mean(self, values: Values, among: Mask | Values) -> Estimate:
         return mean(values, among * self._weights, self.clusters, self._size)
 
