@@ -5,7 +5,13 @@ from functools import cache
 import pytest
 
 from ragmeter import Meter
+from ragmeter.analysis.compare import compare, suite_for
+from ragmeter.analysis.sample import Sample
 from ragmeter.app.demo.corpus import ARTICLES
+from ragmeter.decode.events import to_event
+from ragmeter.model.event import Position
+from ragmeter.model.result import Result, Score
+from ragmeter.settings import Settings
 from tests import library
 from tests.library import golden, traffic
 
@@ -227,3 +233,19 @@ def test_a_little_later_feedback_does_not_hide_the_feedback_on_events():
     feedback = compared(rated(0, every=10), rated(1, every=2)).metrics["user_feedback"]
     assert (feedback.events_before, feedback.events_after) == (601, 601)
     assert (feedback.before, feedback.after) == pytest.approx((0.9, 0.5), abs=0.01)
+
+
+def test_published_verdicts_do_not_outweigh_the_empty_retrievals_that_they_leave_out():
+    def judged(fault, seed):
+        rows = enumerate(traffic(fault, seed))
+        events = [to_event(each | {"reference": "Yes."}, Position(row=n)) for n, each in rows]
+        scores = {"context_precision": Score(1, True, [1, 0, 0, 0])}
+        same = {"pipeline": "default", "kind": "judged", "scores": scores, "skipped": {}}
+        sample = Sample(suite_for(Settings(), sampled=False))
+        sample.add(events)
+        found = (each for each in events if not each.retrieved_nothing)
+        sample.complete(Result(event_id=e.event_id, source=e.source, **same) for e in found)
+        return sample
+
+    [(_, report, _)] = compare(judged(None, 0), judged("empty", 1))
+    assert (report.verdict, kinds(report)) == ("worse", ["chunk_count"])

@@ -84,11 +84,15 @@ def _explain(traffic: Traffic, published: Changes) -> tuple[Decision, list[Cause
     segments, rest = segment_causes(traffic)
     others = decide(rest, rest.changes, new_questions).verdict if segments else decision.verdict
     faults = segments + retrieval_causes(rest, others)
-    harm = next((cause for cause in faults if cause.harmful), None)
+    harms = [cause for cause in faults if cause.harmful]
     # Only references outweigh a fault: copies of a good chunk even raise the other scores.
     outweighed = decision.verdict == "better" if segments else decision.by_references
-    if harm and not outweighed and decision.verdict != "worse":
-        decision = Decision("worse", harm.summary)
+    if outweighed:
+        # The stream never judges an empty retrieval, so its verdicts miss a rise in those.
+        blind = any(metric.side == "reference" for metric in published)
+        harms = [cause for cause in harms if blind and cause.kind == "chunk_count"]
+    if harms and decision.verdict != "worse":
+        decision = Decision("worse", harms[0].summary)
     answers = [] if faults or decision.verdict == "worse" else relevance.generator(traffic)
     switches = switched_labels(traffic) if decision.verdict == "worse" or answers else []
     return decision, faults + floods + mix + answers + switches
