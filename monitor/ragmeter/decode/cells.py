@@ -108,7 +108,7 @@ def ids(cell: str, field: str) -> object:
 
 
 def numbers(cell: str) -> list[float] | None:
-    """None for anything but a list of numbers, since the event is of use without them."""
+    """None for anything but a list of numbers, since the event can be scored without them."""
     items = NUMBER_WRAPPING.sub(" ", cell).split(None, MAX_CHUNKS)
     try:
         return list(map(float, items))

@@ -57,7 +57,7 @@ class Group(ABC, Generic[Item]):
     def forget(self, position: int) -> None:
         """Drops what arrived up to `position`, none of which is waiting."""
 
-    def is_missed(self) -> bool:
+    def is_needed_later(self) -> bool:
         """Whether later items would mislead without it, though it is not expecting them."""
         return False
 

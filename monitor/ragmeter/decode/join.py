@@ -232,7 +232,7 @@ class Join:
         while self._bytes > limit or self._idle_bytes > limit / 4:
             if self._idle:
                 held = next(iter(self._idle))
-                if held.last_position >= 0 or held.group.is_missed():
+                if held.last_position >= 0 or held.group.is_needed_later():
                     self._lost.add(held.group.key)
                 self._drop(held)
             elif self._unexpired:

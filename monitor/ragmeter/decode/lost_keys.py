@@ -10,7 +10,7 @@ BYTES_PER_KEY = 4  # at which about one key in 3,000 is taken for a lost one
 class LostKeys:
     """Two Bloom filters, of which the older is emptied when the newer is full.
 
-    It knows at least the last `size / 8` keys. A key that it knows by mistake costs a skip.
+    It knows at least the last `size / 8` keys. A false positive skips a retrieval.
     """
 
     def __init__(self, size: int) -> None:

@@ -23,7 +23,7 @@ CONTAINMENT = Metric(
 VERSION = "1"
 # In respelled bytes: about three words, which unrelated texts seldom share.
 GRAM = 16
-MOST = 0.5
+SHARED_PART = 0.5
 # A text with fewer n-grams could share most of them by chance, and must be found whole.
 FEWEST_GRAMS = 32
 
@@ -66,4 +66,4 @@ class _Text:
                 bool(shorter.words) and not fragment and contains_whole(longer.words, shorter.words)
             )
         shared = np.intersect1d(shorter.grams, longer.grams, assume_unique=True)
-        return len(shared) > MOST * len(shorter.grams)
+        return len(shared) > SHARED_PART * len(shorter.grams)

@@ -1,4 +1,4 @@
-"""Which chunks hold the question's telling words. See docs/metrics.md."""
+"""Which chunks hold the question's words, the long ones above all. See docs/metrics.md."""
 
 from collections.abc import Sequence
 

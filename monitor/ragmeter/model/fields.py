@@ -54,13 +54,13 @@ class EventFields(TypedDict, total=False):
 
 
 FIELD_NAMES = tuple(EventFields.__annotations__)
-# An event is of use without these, so a value of another type does not cost it.
-HINTS = ("session_id", "retrieved_scores", "feedback")
+# A value of the wrong type in one of these is dropped, and the event is still scored.
+LENIENT_FIELDS = ("session_id", "retrieved_scores", "feedback")
 # The same fields, None where absent. A struct is quicker to fill and to read than a dict.
 CheckedFields: Any = msgspec.defstruct(
     "CheckedFields",
     [
-        (name, Any if name in HINTS else kind, None)
+        (name, Any if name in LENIENT_FIELDS else kind, None)
         for name, kind in EventFields.__annotations__.items()
     ],
     gc=False,

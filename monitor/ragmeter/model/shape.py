@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from ragmeter.model.event import Event
 
 # These bound the work for one event. The first chunks, and the middle of each, stand for the rest.
-MAX_CHUNKS = 20
-MAX_CHARACTERS = 600
+CHUNKS_COMPARED = 20
+CHARACTERS_COMPARED = 600
 # A chunk is a near duplicate if an earlier one holds nearly all of these pieces of it.
 PIECES, PIECE_LENGTH, PIECES_MISSING = 10, 16, 2
 # A retriever's score beyond this is a placeholder, and its square would swamp a sum for good.
@@ -33,7 +33,7 @@ def shape_of(event: Event) -> dict[str, float]:
 
 def duplicate_share(texts: Sequence[str]) -> float:
     """The share of chunks that repeat an earlier one, apart from case, spaces and small edits."""
-    plain = ["".join(_middle(text).casefold().split()) for text in texts[:MAX_CHUNKS]]
+    plain = ["".join(_middle(text).casefold().split()) for text in texts[:CHUNKS_COMPARED]]
     duplicates = 0
     for rank, text in enumerate(plain[1:], 1):
         pieces = _pieces(text)
@@ -45,19 +45,18 @@ def duplicate_share(texts: Sequence[str]) -> float:
 
 def chunk_keys(event: Event) -> set[int]:
     """Tells the event's chunks from others, within one process: by text, or else by id."""
-    return set(
-        map(hash, (event.retrieved_contexts or event.retrieved_context_ids or [])[:MAX_CHUNKS])
-    )
+    chunks = event.retrieved_contexts or event.retrieved_context_ids or []
+    return set(map(hash, chunks[:CHUNKS_COMPARED]))
 
 
 def _middle(text: str) -> str:
     """Not the beginning, where different chunks often have the same heading."""
-    start = max(0, len(text) - MAX_CHARACTERS) // 2
-    return text[start : start + MAX_CHARACTERS]
+    start = max(0, len(text) - CHARACTERS_COMPARED) // 2
+    return text[start : start + CHARACTERS_COMPARED]
 
 
 def _pieces(text: str) -> list[str]:
-    """None for a text so short that any difference matters."""
+    """Empty for a text so short that any difference matters."""
     if len(text) < 4 * PIECE_LENGTH:
         return []
     starts = (number * (len(text) - PIECE_LENGTH) // (PIECES - 1) for number in range(PIECES))

@@ -94,7 +94,8 @@ def _from_environment() -> Iterator[Any]:
     for name, typed, text in sorted((n.upper(), n, text) for n, text in os.environ.items()):
         if name.partition("__")[0] in sections:
             if text:
-                yield _layer(schema.respelled(Settings, typed[len(PREFIX) :].split("__")), text)
+                path = typed[len(PREFIX) :].split("__")
+                yield _layer(schema.normalize_case(Settings, path), text)
         elif name.startswith(PREFIX):
             # Other names share the prefix: Kubernetes sets RAGMETER_PORT for a Service.
             meant = nearest(name, valid)

@@ -15,7 +15,7 @@ def is_secret(model: type[BaseModel], path: list[str]) -> bool:
     return any(node.get("format") == "password" for node in _nodes(model, path))
 
 
-def respelled(model: type[BaseModel], path: list[str]) -> list[str]:
+def normalize_case(model: type[BaseModel], path: list[str]) -> list[str]:
     """Our own names in lower case. The user's, such as a pipeline's, stay as they were typed."""
     parts = [part.lower() for part in path[:2]]  # a section and its key
     for part in path[2:]:

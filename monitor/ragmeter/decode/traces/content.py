@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ragmeter.decode import cells
 from ragmeter.decode.documents import first_of
-from ragmeter.decode.traces import answers, conventions, prompts, rankings
+from ragmeter.decode.traces import answers, conventions, prompts, span_chunks
 from ragmeter.decode.traces.conventions import openllmetry
 from ragmeter.decode.traces.span import CHAINS, RETRIEVING, UNREAD, Retrieval, Span, Unread
 from ragmeter.decode.traces.values import (
@@ -59,7 +59,7 @@ def read(span: Span) -> Span:
         output = structured(unread.attributes.first(conventions.OUTPUTS))
         _set_text(span, answers.of_chain(output, unread.attributes), unread.cut)
         if not isinstance(output, str):
-            span.kept, span.filters = rankings.kept(output, span.name, unread.attributes)
+            span.kept, span.filters = span_chunks.kept(output, span.name, unread.attributes)
     return span
 
 
@@ -94,12 +94,12 @@ def _set_text(span: Span, value: object, cut: bool) -> None:
 def _read_retrieval(span: Span, unread: Unread) -> None:
     attributes, resource = unread.attributes, unread.resource
     if span.role == "tool":
-        chunks, gap = rankings.of_tool(attributes), "no_text"
+        chunks, gap = span_chunks.of_tool(attributes), "no_text"
         if chunks is None:
             span.role, span.retrieval = "other", None
             return
     else:
-        chunks, gap = rankings.ranking(span.role, unread)
+        chunks, gap = span_chunks.of_retrieval(span.role, unread)
     if span.failed and not chunks:
         chunks, gap = None, "retrieval_failed"
     metadata = structured(attributes.get("metadata"))
@@ -111,10 +111,11 @@ def _read_retrieval(span: Span, unread: Unread) -> None:
     span.session = span.session or first_of(labels.get, SESSION_KEYS)
     pipeline = attributes.get("ragmeter.pipeline")
     pipeline = pipeline or resource.first(("ragmeter.pipeline", "service.name"))
-    records = rankings.recorded(unread)
+    records = span_chunks.recorded(unread)
     span.retrieval = Retrieval(_query(attributes), chunks, gap, records, pipeline, labels)
     if span.role == "reranker":
-        span.retrieval.candidates = frozenset(chunk.key for chunk in rankings.given(attributes))
+        given = span_chunks.candidates(attributes)
+        span.retrieval.candidates = frozenset(chunk.key for chunk in given)
 
 
 def _query(attributes: Attributes) -> str | None:

@@ -56,7 +56,7 @@ def same_start(one: str, other: str) -> bool:
 def find(prompt: Prompt, ranked: Sequence[Chunk], dropped: Sequence[Chunk]) -> Sighting:
     """Which of the chunks the prompt holds. It is quickest if those are `ranked`, in that order.
 
-    None is found where the search would take too long, which leads to a skip.
+    If the search would take too long it finds no chunk, which leads to a skip.
     """
     text = "\n".join(prompt.messages)
     if len(dropped) * len(text) > MAX_SEARCH:

@@ -91,7 +91,7 @@ class Trace(Group[Span]):
         self._release(due, keep_spans=replay and cause == "deadline")
         return outcomes
 
-    def is_missed(self) -> bool:
+    def is_needed_later(self) -> bool:
         return any(span.kept is not None for span in self._spans.values())
 
     def looks_whole(self) -> bool:

@@ -24,7 +24,8 @@ COLUMNS = {
 }
 # Alone, these may as well hold an answer, or all the chunks joined.
 VAGUE = ("text", "content")
-IDENTIFYING_FIELDS = ("user_input", "event_id", "pipeline")
+# Rows with the same question belong to different events if they differ in these.
+SEPARATING_FIELDS = ("event_id", "pipeline")
 
 Item = dict[str, Any]
 
@@ -62,7 +63,7 @@ def gathered(rows: Rows, names: Collection[str]) -> Rows:
             item = type(item)({k: v for k, v in item.items() if not _is_blank(v)})
             asked = [k for k in item if field_of(k) == "user_input"]
             if named_by := [roles["query"]] if roles.get("query") in item else asked:
-                others = sorted(k for k in item if field_of(k) in IDENTIFYING_FIELDS[1:])
+                others = sorted(k for k in item if field_of(k) in SEPARATING_FIELDS)
                 key = tuple(str(item.get(k)) for k in (*named_by, *others, roles.get("run", "")))
             # Without a question it continues the row above, as under a merged cell.
             questions.setdefault(key, []).append((row[0], _parts(item, roles, names)))
@@ -115,12 +116,6 @@ def _joined(parts: list[Item], several_runs: bool) -> Item:
         {"text": part.get("text"), "id": part.get("id"), "score": as_number(part.get("score"))}
         for part in chunks
     ]
-    event.update(
-        given,
-        **{
-            "retrieved_contexts"
-            if chunks or "text" in first
-            else "retrieved_context_ids": documents
-        },
-    )
+    field = "retrieved_contexts" if chunks or "text" in first else "retrieved_context_ids"
+    event |= given | {field: documents}
     return event

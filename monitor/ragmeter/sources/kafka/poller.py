@@ -10,7 +10,7 @@ from aiokafka.errors import NoOffsetForPartitionError, OffsetOutOfRangeError
 from ragmeter.model.record import Checkpoint, Delivery, Partition
 from ragmeter.sources.kafka import offsets
 from ragmeter.sources.kafka.internals import committed_metadata, take
-from ragmeter.sources.kafka.records import neutral
+from ragmeter.sources.kafka.records import to_records
 
 LARGE_POLL_BYTES = 3 * 2**20
 # Looking for idle partitions at every poll would slow a busy consumer that has many.
@@ -61,7 +61,7 @@ class Poller:
             if partition := self._partitions.get(key):
                 self._reading.add(key)
                 idle_at = None if records else idle.get(key)
-                poll.deliveries[key] = Delivery(partition, neutral(records), idle_at)
+                poll.deliveries[key] = Delivery(partition, to_records(records), idle_at)
             elif records:  # assigned during this poll
                 self._consumer.seek(key, records[0].offset)
         return poll

@@ -14,7 +14,7 @@ from ragmeter.model.record import Delivery, Partition
 from ragmeter.sources.kafka.connection import consumer_options
 from ragmeter.sources.kafka.diagnosis import Cluster, UnusableError
 from ragmeter.sources.kafka.internals import close, take
-from ragmeter.sources.kafka.records import neutral
+from ragmeter.sources.kafka.records import to_records
 
 FIRST_SLICE = 1_000
 LARGEST_SLICE = 8_000
@@ -127,5 +127,5 @@ class Recent:
                 del wanted[partition]
             records = [record for record in fetched.get(partition, ()) if record.offset in offsets]
             if records or not rest:
-                deliveries.append(Delivery(slices[partition], neutral(records), last=not rest))
+                deliveries.append(Delivery(slices[partition], to_records(records), last=not rest))
         return deliveries

@@ -8,7 +8,7 @@ from ragmeter.model.event import Position
 from ragmeter.model.record import Record
 
 
-def neutral(records: Iterable[ConsumerRecord]) -> list[Record]:
+def to_records(records: Iterable[ConsumerRecord]) -> list[Record]:
     return [
         Record(
             Position(record.topic, record.partition, record.offset),

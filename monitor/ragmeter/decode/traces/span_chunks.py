@@ -27,11 +27,11 @@ ID_IN_REPR = re.compile(r"(?:Document\(id|<NodeWithScore\(node=\w+\(id_)=([^,)]+
 DOCUMENT_IN_TEXT = re.compile(r"page_?[cC]ontent|Document\(|NodeWithScore")
 TEXT_IN_REPR = re.compile(r"""page_content=('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 
-Ranking = tuple[list[Chunk] | None, str]
+ChunksAndGap = tuple[list[Chunk] | None, str]
 """The chunks, and why they have no texts if they have none."""
 
 
-def ranking(role: Role, unread: Unread) -> Ranking:
+def of_retrieval(role: Role, unread: Unread) -> ChunksAndGap:
     """Of a retriever, a reranker or a vector store."""
     attributes, raw = unread.attributes, unread.attributes.raw
     prefix = "reranker.output_documents" if role == "reranker" else "retrieval.documents"
@@ -71,7 +71,11 @@ def _repeats(names: Container[str], prefix: str, count: int) -> bool:
 
 
 def recorded(unread: Unread) -> tuple[bool, bool]:
-    """An empty retrieval gets only a full one's lists, or some metric would see no others."""
+    """Whether the tracer records texts, and whether ids, when there are chunks.
+
+    An empty retrieval gets only those lists. Otherwise a metric that needs the other one would be
+    scored on empty retrievals alone.
+    """
     names = unread.attributes.raw
     with_texts = "gen_ai.retrieval.documents" not in names or any(
         name in names for name in (openinference.CONVENTION.kind, genai.DOCUMENT_COUNT)
@@ -80,7 +84,7 @@ def recorded(unread: Unread) -> tuple[bool, bool]:
     return with_texts, with_ids or not with_texts
 
 
-def given(attributes: Attributes) -> list[Chunk]:
+def candidates(attributes: Attributes) -> list[Chunk]:
     """What a reranker chose from."""
     if numbered := attributes.numbered("reranker.input_documents"):
         return _chunks(list(numbered.values()))
@@ -175,7 +179,7 @@ def _chunks(documents: Sequence[object]) -> list[Chunk]:
     ]
 
 
-def _visible(chunks: list[Chunk]) -> Ranking:
+def _visible(chunks: list[Chunk]) -> ChunksAndGap:
     if chunks and chunks[0].id and any(hidden(chunk.id) for chunk in chunks):
         chunks = [replace(chunk, id=None) for chunk in chunks]
     if any(hidden(chunk.text) for chunk in chunks):
