@@ -64,12 +64,14 @@ def counted(rng, events, minutes):
 
 def pages_in_numpy(corpus, runs=6):
     # The lexical score's margin was chosen on the seeds below 10.
-    pages = answers = 0
+    pages = early = answers = 0
     for rng in map(np.random.default_rng, range(10, 10 + runs)):
         events = counted(rng, healthy(rng, corpus, MONTH, 1), MONTH)
         page, answer = model.drift({column: events.sums(column, MONTH) for column in SCORES})
         pages, answers = pages + crossings(page), answers + crossings(answer)
-    return f"{corpus}, {runs} runs of 30 days: {pages} pages, {answers} warnings about answers"
+        early += crossings(page[: 2 * DAY])
+    found = f"{pages} pages ({early} in the first two days), {answers} warnings about answers"
+    return f"{corpus}, {runs} runs of 30 days: {found}"
 
 
 def warnings_in_numpy(corpus, runs=2, tenants=200):

@@ -4,6 +4,8 @@ It leaves out what matters only after an alert, and the baseline's slices. Sums 
 with minutes along the last axis.
 """
 
+import warnings
+
 import numpy as np
 
 from ragmeter.metrics.registry import metrics
@@ -17,7 +19,8 @@ from ragmeter.rules.options import WEEK, Options
 from ragmeter.rules.segment_means import WINDOWS as SEGMENT_WINDOWS
 from tests.rules.series import LEXICAL, OVERLAP, RERANKER
 
-np.seterr(divide="ignore", invalid="ignore")
+# A minute without events gives NaN. NumPy's own setting would not reach other threads.
+warnings.filterwarnings("ignore", category=RuntimeWarning, module=__name__)
 
 
 def rolling(values, minutes, offset=0):

@@ -91,7 +91,7 @@ def _stream(board: Board) -> None:
         ),
         graph(
             "Lag",
-            "Records not yet read, in all partitions and in the one furthest behind.",
+            "Records not yet scored, in all partitions and in the one furthest behind.",
             {"all partitions": across("sum", lag), "worst partition": across("max", lag)},
             unit="short",
             empty="No partition is assigned",

@@ -130,7 +130,7 @@ def answered(kafka, results):
         ({"rating": "dislike"}, 0),
         *((each, 0.25) for each in (0.25, "0,25", "25 %")),
         *((each, "bad_feedback") for each in (4, "too slow", [1], {"rating": 1})),
-        *((each, None) for each in (None, "")),
+        *((each, None) for each in (None, "", " ", float("nan"))),
     ],
 )
 def test_feedback_on_an_event(given, value):

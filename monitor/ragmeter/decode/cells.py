@@ -90,7 +90,7 @@ def literal(cell: str, field: str) -> object:
         if cell.rstrip().endswith(("]", ")", "}")):
             raise _bad(field, f"has a misplaced quote, comma or bracket; {AS_A_LIST}") from None
         excel = ", as Excel does at 32,767 characters" if len(cell) == EXCEL_CELL else ""
-        raise _bad(field, f"is a list that was cut short{excel}") from None
+        raise _bad(field, f"is a list that was cut short{excel}, or has text after it") from None
 
 
 def ids(cell: str, field: str) -> object:

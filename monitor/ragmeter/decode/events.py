@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from ragmeter.decode.feedback import EXPECTED, rating
+from ragmeter.decode.feedback import EXPECTED, is_blank, rating
 from ragmeter.decode.forms import tidy
 from ragmeter.decode.lists import may_hold_a_list
 from ragmeter.decode.names import needs_renaming
@@ -64,7 +64,7 @@ def to_event(
     """
     fields = check_fields(record, source.topic is not None)
     texts, ids = fields.retrieved_contexts, fields.retrieved_context_ids
-    rated = fields.feedback is not None and fields.feedback != ""
+    rated = fields.feedback is not None and not is_blank(fields.feedback)
     feedback = rating(fields.feedback) if rated else None
     if texts or ids:  # beside a full list, an empty one is absent
         texts, ids = texts or None, ids or None

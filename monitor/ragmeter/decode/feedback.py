@@ -1,5 +1,7 @@
 """A user's feedback as a number from 0, disliked, to 1, liked."""
 
+from math import isnan
+
 from ragmeter.decode.documents import first_of
 from ragmeter.decode.names import folded
 from ragmeter.decode.scalars import as_number
@@ -25,3 +27,10 @@ def rating(value: object) -> float | None:
     if (number := as_number(value)) is not None:
         return max(0.0, number) if 0 <= number <= 1 or number == -1 else None
     return WORDS.get(folded(value).removeprefix("feedback"))  # as a Protobuf enum has it
+
+
+def is_blank(value: object) -> bool:
+    """As an unrated row of a table is."""
+    return (
+        not value.strip() if isinstance(value, str) else isinstance(value, float) and isnan(value)
+    )

@@ -121,7 +121,7 @@ class KafkaSettings(Section):
     max_event_age: Duration = 900
     """Older events are scored and published, but neither judged nor seen by alerts."""
     results_topic: Topic | None = None
-    """Receives one result per event."""
+    """Receives each event's result, and those of its samples."""
     dead_letter_topic: Topic | None = None
     """Receives the records that are not events."""
     security_protocol: Protocol | None = None
