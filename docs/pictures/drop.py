@@ -38,7 +38,10 @@ def run(folder):
         ):
             wait_for(lambda: monitor.total("events_total"))
             start = time.time()
-            time.sleep((HEALTHY + BAD + AFTER) * 60 / RULES.speed)
+            time.sleep((HEALTHY + BAD) * 60 / RULES.speed)
+            for alert in prometheus.api("alerts")["alerts"]:  # the README quotes the page
+                print(alert["labels"]["alertname"], alert["annotations"]["description"])
+            time.sleep(AFTER * 60 / RULES.speed)
             chosen = {"pipeline": "support", "metric": METRIC, "window": "5m"}
             view = Viewer(prometheus, RULES, QUALITY, start, time.time(), **chosen)
             alert = view.lines("Firing alerts")["RagmeterPrecisionDrift support"]

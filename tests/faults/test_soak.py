@@ -1,5 +1,6 @@
 import json
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -17,16 +18,19 @@ PER_SECOND = 50
 def test_memory_stays_flat_with_everything_on(
     apache_kafka, collector, judge_server, reranker_model, tmp_path
 ):
-    """Every five minutes, ten minutes' traffic arrives at once."""
+    """Every five minutes, ten minutes' traffic arrives at once.
+
+    Those bursts are plain events. Traces would wait in memory, up to `events.trace_memory_mb`.
+    """
     kafka, topic = apache_kafka, apache_kafka.topic()
     outputs = {"results_topic": kafka.topic(), "dead_letter_topic": kafka.topic()}
     events = list(map(json.loads, make_events("mtrag", 2_000)))
 
-    def make(number):
+    def make(number, records_of=mixed.records_of):
         event = events[number % len(events)]
         fresh = {"event_id": number, "user_input": f"{event['user_input']} {number}"}
         labels = {"labels": {"tenant": number % 1_000}, "pipeline": f"p{number % 5}"}
-        return [b"not an event"] if number % 100 == 0 else mixed.records_of(event | fresh | labels)
+        return [b"not an event"] if number % 100 == 0 else records_of(event | fresh | labels)
 
     settings = {
         "kafka": outputs,
@@ -44,7 +48,7 @@ def test_memory_stays_flat_with_everything_on(
         for tick in range(MINUTES * 12):
             time.sleep(max(0, start + 5 * tick - time.monotonic()))
             if tick % 60 == 12:
-                feeder.send(600 * PER_SECOND)
+                feeder.send(600 * PER_SECOND, partial(make, records_of=lambda e: [json.dumps(e)]))
             if tick % 3 == 0:
                 assert monitor.total("broker_up") == 1
             judge_server.requests.clear()

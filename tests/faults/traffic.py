@@ -36,12 +36,12 @@ class Feeder(threading.Thread):
         self._turn = threading.Lock()
         self._done = threading.Event()
 
-    def send(self, count):
+    def send(self, count, make=None):
         with self._turn:
             for number in itertools.islice(itertools.count(self.sent), count):
                 while len(self._producer) > 20_000:
                     self._producer.poll(0.05)
-                for value in self._make(number):
+                for value in (make or self._make)(number):
                     self._producer.produce(self._topic, value, key=str(number))
                     self._records += 1
             self.sent += count
