@@ -44,13 +44,13 @@ def sums(name, phases, **labels):
     return series
 
 
-def scores(*phases, rate=600, **labels):
+def scores(*phases, rate=600, family="distinct_sums", **labels):
     """Scores of 0 and 1 with these means. A mean of None is a pause in the traffic."""
 
     def minute(mean):
         return ScoreSums() if mean is None else ScoreSums(rate, rate * mean, rate * mean)
 
-    return sums("score_sums", [(minutes, minute(mean)) for minutes, mean in phases], **labels)
+    return sums(family, [(minutes, minute(mean)) for minutes, mean in phases], **labels)
 
 
 def measured(name, phases, rate, deviation, **labels):
@@ -93,4 +93,4 @@ def judged(*phases, **labels):
         return totals
 
     phases = [(minutes, minute(*value)) for minutes, value in phases]
-    return sums("judged_sums", phases, **{"metric": "context_utilization"} | labels)
+    return sums("distinct_sums", phases, **{"metric": "context_utilization"} | labels)

@@ -138,10 +138,9 @@ class Traffic:
         samples = {}
         for process, clock, totals in self.increments(rng):
             for (metric, measure), terms in totals.items():
-                kind = "judged" if metric == JUDGED else "score"
                 for term, values in terms.items():
                     name = selector(
-                        f"ragmeter_{kind}_sums_total",
+                        "ragmeter_distinct_sums_total",
                         job="ragmeter",
                         instance=process.instance,
                         pipeline=pipeline,

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import urlencode
 
 import pytest
@@ -30,6 +31,7 @@ SUPPORT = {"pipeline": "support"}
 INSPECT = "See the worst retrievals with: ragmeter inspect --pipeline='support'"
 EXPLAIN = "Find the cause with: ragmeter explain --pipeline='support'"
 UP = gauge("up", (200, 1))
+plain_scores = partial(scores, family="score_sums")
 FLOOR = gauge("ragmeter_score_threshold", (200, 0.5), metric=METRIC, kind="floor", **SUPPORT)
 
 
@@ -118,7 +120,7 @@ FIRING = {
         SUPPORT,
     ),
     "MetricStopped": Firing(
-        events((120, 600)) | scores((120, 0.8), metric="other") | scores((90, 0.8)),
+        events((120, 600)) | plain_scores((120, 0.8), metric="other") | plain_scores((90, 0.8)),
         120,
         f"{METRIC} no longer covers the events of pipeline support.",
         f"In pipeline support, the share of events that {METRIC} applies to fell from 100% to 0%, "
@@ -200,13 +202,14 @@ SILENT = {
     "EmptyRetrievalsRising: after a backlog": events((5, 60_000), (55, 100))
     | counter("late_events", (5, 59_900), (55, 0), **SUPPORT)
     | counter("empty_retrievals", (60, 10), **SUPPORT),
-    "MetricStopped: steady": events((200, 600)) | scores((200, 0.8)),
-    "MetricStopped: traffic stops": events((90, 600), (110, 0)) | scores((90, 0.8), (110, None)),
+    "MetricStopped: steady": events((200, 600)) | plain_scores((200, 0.8)),
+    "MetricStopped: traffic stops": events((90, 600), (110, 0))
+    | plain_scores((90, 0.8), (110, None)),
     "MetricStopped: hourly golden questions": events((200, 600))
-    | scores(*[(5, 0.8), (55, None)] * 4),
+    | plain_scores(*[(5, 0.8), (55, None)] * 4),
     "MetricStopped: another alert covers it": events((90, 600), (110, 0))
     | events((90, 0), (110, 600), outcome="unscorable")
-    | scores((90, 0.8)),
+    | plain_scores((90, 0.8)),
     "NoEvents: a first idle evening": events((20, 10)) | UP,
     "EventsUnscorable: some": events((60, 8)) | events((60, 2), outcome="unscorable"),
     "EventsUnscorable: too few to tell": events((60, 1), outcome="unscorable"),
@@ -327,7 +330,7 @@ def test_is_silent(case):
     ("name", "series"),
     [
         ("EmptyRetrievalsRising", counter("empty_retrievals", (120, 2), (600, 12), **SUPPORT)),
-        ("MetricStopped", scores((120, 0.8), rate=100)),
+        ("MetricStopped", plain_scores((120, 0.8), rate=100)),
     ],
     ids=["empty", "stopped"],
 )

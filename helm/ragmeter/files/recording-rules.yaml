@@ -7,10 +7,6 @@ groups:
     expr: |-
       sum by (namespace, job, pipeline, metric, measure, method, term) (
         (increase(ragmeter_distinct_sums_total{__SELECTOR__}[3m]) and ragmeter_distinct_sums_total{__SELECTOR__} offset 3m)
-        or ignoring (term) (
-          (increase(ragmeter_score_sums_total{__SELECTOR__}[3m]) and ragmeter_score_sums_total{__SELECTOR__} offset 3m)
-          or (increase(ragmeter_judged_sums_total{__SELECTOR__}[3m]) and ragmeter_judged_sums_total{__SELECTOR__} offset 3m)
-        )
       ) / 3
   - record: ragmeter:sums:window
     expr: |-

@@ -30,12 +30,7 @@ def history(o: Options) -> History:
 
 
 def rules(o: Options) -> list[Rule]:
-    distinct, cheap, judged = (
-        increase(o, o.series(f"ragmeter_{kind}_sums_total"))
-        for kind in ["distinct", "score", "judged"]
-    )
-    # The plain sums stand in where a replica is older than these rules, as during an upgrade.
-    increases = f"{distinct}\nor ignoring (term) (\n{cheap}\nor {judged}\n)"
+    increases = increase(o, o.series("ragmeter_distinct_sums_total"))
     return [*history(o).rules(increases), *estimates(o)]
 
 
