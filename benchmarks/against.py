@@ -36,7 +36,7 @@ def inputs(folder):
 
 
 def results(other, folder):
-    """Names each file on which the two differ, for the metrics that both have."""
+    """Names each file on which the two differ, for the fields and metrics that both have."""
 
     def output(command, file):
         done = subprocess.run([command, "score", file, "--output=-"], capture_output=True)
@@ -44,7 +44,8 @@ def results(other, folder):
 
     def narrowed(ours, theirs):
         known = theirs["scores"].keys() | theirs["skipped"].keys()
-        return ours | {p: {m: v for m, v in ours[p].items() if m in known} for p in PARTS}
+        parts = {p: {m: v for m, v in ours[p].items() if m in known} for p in PARTS}
+        return {field: ours.get(field) for field in theirs} | parts
 
     files = events = 0
     for file in inputs(folder):
