@@ -75,6 +75,15 @@ def test_it_finds_the_change_and_its_cause_and_moves_no_offset(apache_kafka, top
     assert apache_kafka.committed(topic, topic) == 0
 
 
+def test_several_topics_are_read_as_one(apache_kafka):
+    old, new = apache_kafka.topic(), apache_kafka.topic()
+    send(apache_kafka, old, timed(traffic(size=2000), NOW - 3 * HOUR, CHANGE))
+    send(apache_kafka, new, timed(traffic("twice", 1, 1000), CHANGE, NOW))
+    [report] = reports(apache_kafka, f"{old},{new}").values()
+    assert changed_at(report) == pytest.approx(CHANGE, abs=300)
+    assert report["causes"][0]["kind"] == "duplicates"
+
+
 def test_a_given_time_is_used(apache_kafka, topic, tmp_path):
     at, page = datetime.fromtimestamp(CHANGE - HOUR, UTC), tmp_path / "page.html"
     flags = f"--at={at.isoformat()}", f"--until={CHANGE}", "--pipeline=support", f"--html={page}"
