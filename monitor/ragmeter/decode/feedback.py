@@ -1,10 +1,8 @@
 """A user's feedback as a number from 0, disliked, to 1, liked."""
 
-from math import isnan
-
 from ragmeter.decode.documents import first_of
 from ragmeter.decode.names import folded
-from ragmeter.decode.scalars import as_number
+from ragmeter.decode.scalars import as_number, int_if_whole
 
 LIKED = "thumbs_up thumb_up up upvote like liked good positive helpful yes true 👍"
 DISLIKED = (
@@ -31,6 +29,4 @@ def rating(value: object) -> float | None:
 
 def is_blank(value: object) -> bool:
     """As an unrated row of a table is."""
-    return (
-        not value.strip() if isinstance(value, str) else isinstance(value, float) and isnan(value)
-    )
+    return not value.strip() if isinstance(value, str) else int_if_whole(value) is None

@@ -68,7 +68,7 @@ def _find(grams: NDArray[np.uint64], size: int, passages: list[bytes]) -> NDArra
     in a hundred of the rest.
     """
     own = _slots(grams)
-    columns, wanted = np.empty(1 << _SLOT_BITS, np.intp), np.zeros(1 << _SLOT_BITS, np.uint64)
+    columns, wanted = np.zeros(1 << _SLOT_BITS, np.intp), np.zeros(1 << _SLOT_BITS, np.uint64)
     columns[own], wanted[own] = _COLUMNS[: len(grams)], grams
     joined = SPACE.join(passages)
     ends = np.array(list(accumulate([len(passage) + 1 for passage in passages])))
