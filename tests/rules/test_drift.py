@@ -62,12 +62,14 @@ def test_the_baseline_leaves_out_drift_whatever_the_alert_does():
     series = scores((2 * HOUR, 0.8), (2 * HOUR, 0.4), (2 * HOUR, 0.8))
     baseline = 'ragmeter:score:estimate{window="baseline"}'
     # The baseline leaves out the last hour, so it has grown again two hours after the drift.
-    questions = [(baseline, 4 * HOUR), (baseline, 360), ("ragmeter:baseline:seconds", 360)]
-    during, after, seconds = (
+    questions = [(baseline, 4 * HOUR), (baseline, 5 * HOUR), (baseline, 6 * HOUR)]
+    questions.append(("ragmeter:baseline:seconds", 6 * HOUR))
+    during, after, later, seconds = (
         found[0][1] for found in query(shipped("scores", "drift"), series, questions)
     )
     assert during == pytest.approx(0.8, abs=0.005)
     assert after == pytest.approx(0.8, abs=0.005)
+    assert later == pytest.approx(0.8, abs=0.005)
     assert 2 * 3600 < seconds <= 3 * 3600
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from ragmeter.rules.options import HOUR
 from tests.rules.promtool import episodes, query, shipped
-from tests.rules.series import LEXICAL, METRIC, OVERLAP, RERANKER, signal
+from tests.rules.series import LEXICAL, METRIC, OVERLAP, RERANKER, scores, signal
 
 DRIFT, ANSWERS = "RagmeterPrecisionDrift", "RagmeterAnswersChanged"
 RULES = shipped("scores", "drift", "alerts", alerts=[DRIFT, ANSWERS])
@@ -62,6 +62,11 @@ def test_new_answers_do_not_page_at_night_nor_hide_a_fault_in_the_morning():
     [(paged, _)], [(warned, last_warned)] = spells[DRIFT, "support"], spells[ANSWERS, "support"]
     assert warned < 60
     assert 8 * HOUR + 40 < paged == last_warned + 1
+
+
+def test_the_distinct_sums_are_read_in_place_of_the_plain_ones():
+    series = scores((40, 0.8), (20, 0.5), family="score_sums") | signal(METRIC, (60, 0.8))
+    assert not episodes(RULES, series, 60)
 
 
 def test_the_limit_learns_noise_that_goes_both_ways_and_not_a_slide_or_an_improvement():

@@ -118,6 +118,7 @@ def test_protobufs_times_and_later_feedback(registry, gate):
     timed = protobuf(registry, EVENT | {"timestamp": {"seconds": 1_600_000_000}})
     assert read(timed, settings_of(gate)).timestamp == 1_600_000_000
     later = protobuf(registry, {"event_id": "e", "feedback": False})
+    assert read(later, settings_of(gate)).feedback_only
     assert read(later, settings_of(gate)).feedback == 0
     only_likes = read(protobuf(registry, EVENT | {"user_feedback": True}), settings_of(gate))
     assert (only_likes.feedback, only_likes.bad_feedback) == (None, True)
